@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from hodfc_utils.arrays import Floats, Ints
-from hodfc_utils.method.logistic import fit_logistic
+from hodfc_utils.method.logistic import fit_kernel_logistic, fit_logistic
 from hodfc_utils.method.scaling import standardise
 from hodfc_utils.method.split import Split
 from hodfc_utils.method.svm import balanced, kernel_decisions, rbf_decisions
@@ -47,12 +47,27 @@ CLASSIFIERS = {each.__name__: each for each in (svm, linear_svm, logistic)}
 
 def unscaled_logistic(features: Floats, split: Split) -> Floats:
     """`logistic`, for features that already share a meaningful scale."""
-    if features.shape[1] > 2 * len(split.train):
-        features = rotate_to_subjects(features, split.train)
+    if 2 * features.shape[1] > len(split.train):
+        return kernel_logistic(products_of(features, split), split)
     columns = np.column_stack([np.ones(len(features)), features])
     ridge = np.r_[0, np.ones(columns.shape[1] - 1)]
     beta = fit_logistic(columns[split.train], split.labels, balanced(split.labels), ridge)
     return columns[split.test] @ beta
+
+
+def products_of(features: Floats, split: Split) -> Floats:
+    """(subject, subject) products of the rows, less the training subjects' mean."""
+    centred = features - features[split.train].mean(axis=0)
+    return np.asarray(centred @ centred.T)
+
+
+def kernel_logistic(products: Floats, split: Split) -> Floats:
+    """`unscaled_logistic`, from `products_of` its features."""
+    columns = products[:, split.train]
+    alpha, intercept = fit_kernel_logistic(
+        columns[split.train], split.labels, balanced(split.labels)
+    )
+    return np.asarray(columns[split.test] @ alpha + intercept)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Penalised logistic regression by Newton's method, without the cost of checking its input."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.linalg.lapack import dposv
 from scipy.special import expit
@@ -7,6 +9,7 @@ from scipy.special import expit
 from hodfc_utils.arrays import Floats, Ints
 
 MOST_STEPS, TOLERANCE = 200, 1e-11
+LEAST_CURVATURE = 1e-12
 
 
 def fit_logistic(
@@ -16,24 +19,69 @@ def fit_logistic(
 
     columns: (subject, column). weights: (subject,). ridge: (column,).
     """
-    penalties = np.broadcast_to(ridge, columns.shape[1])
 
     def loss(beta: Floats) -> float:
-        margins = (1 - 2 * labels) * (columns @ beta)
-        return float(np.sum(weights * np.logaddexp(0, margins)) + penalties @ beta**2 / 2)
+        return _log_loss(columns @ beta, labels, weights) + float((ridge * beta) @ beta) / 2
 
-    beta: Floats = np.zeros(columns.shape[1])
-    before, diagonal = loss(beta), np.diag(penalties)
-    for _ in range(MOST_STEPS):
+    def step(beta: Floats) -> tuple[Floats, float]:
         chances = expit(columns @ beta)
-        gradient = columns.T @ (weights * (chances - labels)) + penalties * beta
+        downhill = columns.T @ (weights * (labels - chances)) - ridge * beta
         scaled = columns * np.sqrt(weights * chances * (1 - chances))[:, None]
-        _, step, failed = dposv(scaled.T @ scaled + diagonal, gradient)
-        if failed:
-            raise np.linalg.LinAlgError("The logistic regression has no single solution.")
-        if gradient @ step < TOLERANCE * (1 + before):
-            return beta - step
-        while (after := loss(beta - step)) > before:
-            step /= 2
-        beta, before = beta - step, after
-    return beta
+        change = _solve(scaled.T @ scaled, ridge, downhill)
+        return change, float(downhill @ change)
+
+    return _newton(loss, step, np.zeros(columns.shape[1]))
+
+
+def fit_kernel_logistic(kernel: Floats, labels: Ints, weights: Floats) -> tuple[Floats, float]:
+    """The same model with a ridge of 1 and a free intercept, for columns as many as the subjects.
+
+    kernel: (subject, subject), the products of their rows. Returns (subject,) α, for which
+    β = Σ α·row, and the intercept. A step then needs no product of matrices.
+    """
+
+    def loss(state: Floats) -> float:
+        alpha, margins = state  # Carrying the margins along spares each trial a product.
+        return _log_loss(margins, labels, weights) + float(alpha @ margins) / 2
+
+    def step(state: Floats) -> tuple[Floats, float]:
+        alpha, chances = state[0], expit(state[1])
+        downhill = weights * (labels - chances) - alpha
+        roots = np.sqrt(np.maximum(weights * chances * (1 - chances), LEAST_CURVATURE))
+        sides = np.array([downhill / roots, roots]).T
+        free, per_intercept = roots * _solve(kernel * roots * roots[:, None], 1, sides).T
+        shift = free.sum() / per_intercept.sum()  # A free intercept keeps the sum of α at 0.
+        change = free - shift * per_intercept
+        moved = kernel @ change + shift
+        return np.array([change, moved]), float(downhill @ moved)
+
+    alpha, margins = _newton(loss, step, np.zeros((2, len(labels))))
+    return alpha, float(np.mean(margins - kernel @ alpha))
+
+
+def _newton(
+    loss: Callable[[Floats], float], step: Callable[[Floats], tuple[Floats, float]], at: Floats
+) -> Floats:
+    """step: Newton's, and twice the fall in the loss that it promises."""
+    before = loss(at)
+    for _ in range(MOST_STEPS):
+        change, promised = step(at)
+        if promised < TOLERANCE * (1 + before):
+            return at + change
+        while (after := loss(at + change)) > before:
+            change /= 2
+        at, before = at + change, after
+    return at
+
+
+def _log_loss(margins: Floats, labels: Ints, weights: Floats | float) -> float:
+    return float((weights * np.logaddexp(0, (1 - 2 * labels) * margins)).sum())
+
+
+def _solve(symmetric: Floats, diagonal: Floats | float, sides: Floats) -> Floats:
+    """x, for which (symmetric + diagonal) x = sides. The matrix is overwritten."""
+    np.einsum("ii->i", symmetric)[:] += diagonal
+    _, solution, failed = dposv(symmetric.T, sides, lower=True, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The logistic regression has no single solution.")
+    return np.asarray(solution)

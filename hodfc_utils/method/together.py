@@ -1,9 +1,10 @@
 """One classifier on two sets of features, of which the second counts only as far as it helps."""
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
 
 from hodfc_utils.arrays import Floats, Ints
-from hodfc_utils.method.classifiers import unscaled_logistic
+from hodfc_utils.method.classifiers import kernel_logistic, products_of
 from hodfc_utils.method.scaling import standardise
 from hodfc_utils.method.split import Split
 from hodfc_utils.method.threshold import best_index
@@ -18,23 +19,23 @@ RIDGE = 4
 def together(first: Floats, added: Floats, split: Split) -> Floats:
     """The test subjects' decisions, from two (subject, feature) arrays. Only `added` is scaled."""
     scaled = standardise(added, split.train)
-    blocks = first[split.train] - first[split.train].mean(axis=0), scaled[split.train]
-    own, other = (block @ block.T for block in blocks)
-    weights = np.multiply(SHARES, own.trace() / max(other.trace(), 1))
-    weight = weights[best_index(_fit_left_out(own + weights[:, None, None] * other, split.labels))]
-    both = np.column_stack([first, np.sqrt(weight) * scaled]) if weight else first
-    return unscaled_logistic(both, split)
+    own, other = products_of(first, split), scaled @ scaled.T
+    known, more = (products[split.train][:, split.train] for products in (own, other))
+    weights = np.multiply(SHARES, known.trace() / max(more.trace(), 1))
+    guesses = [_left_out(known + weight * more, split.labels) for weight in weights]
+    correlations = split.labels @ standardise(np.column_stack(guesses))
+    return kernel_logistic(own + weights[best_index(correlations)] * other, split)
 
 
-def _fit_left_out(kernels: Floats, labels: Ints) -> Floats:
-    """(kernel,): how the labels correlate with ridge regression's leave-one-out predictions.
+def _left_out(kernel: Floats, labels: Ints) -> Floats:
+    """(subject,): ridge regression's leave-one-out predictions. Nobody needs a fit of their own.
 
-    kernels: (kernel, subject, subject), of centred features. No subject needs a fit of their own.
+    kernel: (subject, subject), of centred features.
     """
     n, targets = len(labels), labels - labels.mean()
-    # The second term leaves the intercept unpenalised.
-    inverses = np.linalg.inv(kernels + RIDGE * np.eye(n)) - 1 / (RIDGE * n)
-    errors = inverses @ targets / inverses.diagonal(axis1=1, axis2=2)
+    root = dtrtri(dpotrf((kernel + RIDGE * np.eye(n)).T, lower=True)[0], lower=True)[0]
+    # The inverse is root.T @ root. The second term leaves the intercept unpenalised.
+    diagonal = np.einsum("ij,ij->j", root, root) - 1 / (RIDGE * n)
+    errors = root.T @ (root @ targets) / diagonal
     # Leaving someone out moves the mean label away from theirs, which is put back.
-    predictions = standardise((targets * n / (n - 1) - errors).T)
-    return np.asarray(targets @ predictions)
+    return np.asarray(targets * n / (n - 1) - errors)

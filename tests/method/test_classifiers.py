@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
@@ -10,7 +11,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from hodfc_utils.method.classifiers import CLASSIFIERS, FromScikitLearn, svm, with_each
+from hodfc_utils.method.classifiers import (
+    CLASSIFIERS,
+    FromScikitLearn,
+    svm,
+    unscaled_logistic,
+    with_each,
+)
 from hodfc_utils.method.split import Split
 from hodfc_utils.method.together import SHARES, together
 
@@ -37,6 +44,15 @@ def test_each_is_scikit_learns_with_uneven_groups_and_ties(name, seed, n, n_feat
     model = make_pipeline(StandardScaler(), ORACLES[name]).fit(features[:n], split.labels)
     expected = model.decision_function(features[n:])
     assert_allclose(CLASSIFIERS[name](features, split), expected, atol=0.01)
+
+
+@given(st.integers(0, 2**32), st.sampled_from([2, 15, 16, 400]), st.sampled_from([0.01, 1, 100]))
+def test_logistic_regression_is_exact_at_any_width_and_scale_and_with_twins(seed, n_features, size):
+    features, split = problem(seed, 30, n_features)
+    features[1] = features[0]
+    oracle = clone(ORACLES["logistic"]).fit(size * features[:30], split.labels)
+    expected = oracle.decision_function(size * features[30:])
+    assert_allclose(unscaled_logistic(size * features + 50, split), expected, rtol=1e-4, atol=1e-5)
 
 
 def test_many_settings_at_once_give_what_each_gives():
