@@ -77,6 +77,15 @@ def test_regional_hodfc_from_the_scan_itself():
     assert defined_in("10a").regional_hodfc(losfc, 3)[2] == pytest.approx(np.mean(apart))
 
 
+def test_each_state_is_the_mean_of_all_its_windows_though_few_chose_the_start():
+    rng, lesson = np.random.default_rng(0), defined_in("10b")
+    windows = rng.normal(4 * np.eye(3, 5)[rng.choice(3, (400, 20), p=[0.2, 0.5, 0.3])])
+    states, pooled = lesson.find_states(windows.copy(), 3, 0), windows.reshape(-1, 5)
+    nearest = np.linalg.norm(pooled[:, None] - states, axis=2).argmin(axis=1)
+    assert_allclose(states, [pooled[nearest == k].mean(axis=0) for k in range(3)], atol=2e-3)
+    assert states.argmax(axis=1).tolist() == [1, 2, 0]
+
+
 def test_planted_states_are_recovered():
     rng, lesson = np.random.default_rng(0), defined_in("10b")
     mixings, path = rng.normal(size=(3, 3, 12)), np.repeat([0, 1, 0, 2, 0, 1], [3, 2, 2, 2, 1, 2])
