@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -77,7 +77,11 @@ def upper_triangle(matrices: Floats) -> Floats:
 
 
 def low_order_connectivity(
-    series: Sequence[Floats], trs: Floats, window_s: float, step_s: float
+    series: Sequence[Floats],
+    trs: Floats,
+    window_s: float,
+    step_s: float,
+    order: Literal["C", "F"] = "C",
 ) -> Floats:
     """(subject, window, connection). series: each (volume, region). trs: (subject,) seconds."""
     for tr in np.unique(trs):
@@ -91,7 +95,7 @@ def low_order_connectivity(
     if not (n_windows := min(window_counts(series, trs, window_s, step_s))):
         raise InputError(f"A window of {window_s:g} s is longer than the shortest scan.")
     n_regions = series[0].shape[1]
-    losfc = np.empty((len(series), n_windows, math.comb(n_regions, 2)))
+    losfc = np.empty((len(series), n_windows, math.comb(n_regions, 2)), order=order)
     for subject, (scan, tr) in enumerate(zip(series, trs, strict=True)):
         if scan.shape[1] != n_regions:
             raise InputError(f"Scan {subject} has {scan.shape[1]} regions, not {n_regions}.")
@@ -104,17 +108,8 @@ def low_order_connectivity(
 
 
 def by_connection(series: Sequence[Floats], trs: Floats, window_s: float, step_s: float) -> Floats:
-    """`low_order_connectivity` in Fortran order, which HodFC reads fastest, with no second copy."""
-    n_windows = min(window_counts(series, trs, window_s, step_s))
-    losfc = np.empty((len(series), n_windows, math.comb(series[0].shape[1], 2)), order="F")
-    for rows in (slice(start, start + 16) for start in range(0, len(series), 16)):
-        lengths = (Windows.from_seconds(window_s, step_s, tr) for tr in trs[rows])
-        used = [
-            x[: n + (n_windows - 1) * step]
-            for x, (n, step) in zip(series[rows], lengths, strict=True)
-        ]
-        losfc[rows] = low_order_connectivity(used, trs[rows], window_s, step_s)
-    return losfc
+    """`low_order_connectivity` in Fortran order, which HodFC reads fastest."""
+    return low_order_connectivity(series, trs, window_s, step_s, order="F")
 
 
 @compiled()
