@@ -131,6 +131,10 @@ def _call(sealed: bytes) -> Any:
 
 
 def _load(module: str) -> None:
+    if hasattr(
+        os, "nice"
+    ):  # What is done meanwhile must not hold up the process that asked for it.
+        os.nice(5)
     import_module(module)
     settle_imports()
 

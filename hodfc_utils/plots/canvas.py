@@ -25,14 +25,13 @@ DIVERGING, DIFFERENCES = "PuOr_r", "RdBu_r"
 class NotebookFigure(Figure):
     """Unknown to pyplot, so it shows once, when it is a cell's value, and is then freed."""
 
-    saved_png = b""  # Set when it is saved, so that showing it need not draw it again.
+    pixels: Image.Image | None = None  # Set when it is saved, so that it is not drawn again.
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, bytes]:
-        stream, saved, self.saved_png = io.BytesIO(), self.saved_png, b""
-        if saved:
-            size = self.get_size_inches() * self.dpi
-            image = Image.open(io.BytesIO(saved)).convert("RGB")
-            small = image.resize((int(size[0]), int(size[1])), Image.Resampling.HAMMING)
+        stream, pixels, self.pixels = io.BytesIO(), self.pixels, None
+        if pixels:
+            size = round(self.bbox.width), round(self.bbox.height)
+            small = pixels.convert("RGB").resize(size, Image.Resampling.HAMMING)
             small.save(stream, "png", dpi=(self.dpi, self.dpi), compress_level=3)
         else:
             self.savefig(stream, format="png", metadata={"Software": None})

@@ -21,7 +21,7 @@ from hodfc_utils.errors import InputError
 from hodfc_utils.hashing import users_modules
 from hodfc_utils.parallel import has_workers, meanwhile
 from hodfc_utils.plots.canvas import fix_layout
-from hodfc_utils.plots.files import as_file, current_style
+from hodfc_utils.plots.files import OF_PIXELS, current_style, pixel_file, pixels_of, vector_file
 from hodfc_utils.plots.theme import theme
 from hodfc_utils.report.page import METHODS, SUMMARY
 from hodfc_utils.report.tables import Sentence, ShownTable, to_csv
@@ -100,18 +100,12 @@ class Step:
         answering: the question that it stands under. Without one, it goes in an appendix.
         """
         fix_layout(figure)
-        for kind in sorted({"png", *self.parameters.figure_formats}, key="png".__eq__):
-            file = f"figures/{name}.{kind}"
-            if (
-                kind != "png"
-                and has_workers()
-                and not self._by_hand
-                and is_as_shipped(self._notebook)
-            ):
-                self._drawing[file] = meanwhile(as_file, figure, kind, current_style())
-            else:
-                self._write_bytes(file, as_file(figure, kind))
-        figure.saved_png = self._files[file]  # type: ignore[attr-defined]
+        kinds = {"png", *self.parameters.figure_formats}
+        for kind in sorted(kinds - OF_PIXELS.keys()):
+            self._draw(f"figures/{name}.{kind}", vector_file, figure, kind, current_style())
+        figure.pixels = pixels = pixels_of(figure)  # type: ignore[attr-defined]
+        for kind in sorted(kinds & OF_PIXELS.keys()):
+            self._draw(f"figures/{name}.{kind}", pixel_file, pixels, kind)
         item = {"kind": "figure", "name": name, "caption": caption, "inches": figure.get_figwidth()}
         self._items[f"figure {name}"] = [item | {"question": answering}]
         return figure
@@ -258,6 +252,13 @@ class Step:
             f"{joined(f'{name}.ipynb' for name in names)}, or have that done with "
             f'hodfc.catch_up("{self._number}", {str(self._folder.path)!r}).'
         )
+
+    def _draw(self, file: str, make: Callable[..., bytes], *args: Any) -> None:
+        """A user's figure may hold what cannot be sent, so only the project's go to the workers."""
+        if has_workers() and not self._by_hand and is_as_shipped(self._notebook):
+            self._drawing[file] = meanwhile(make, *args)
+        else:
+            self._write_bytes(file, make(*args))
 
     def _write(self, name: str, save: Callable[..., Any], *args: Any, **kwargs: Any) -> None:
         if not re.fullmatch(r"\w+/\w[\w.+ -]*", name):
