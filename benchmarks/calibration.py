@@ -21,7 +21,7 @@ from hodfc_utils.evaluation.correlation import Given
 from hodfc_utils.evaluation.folds import held_out, make_folds
 from hodfc_utils.evaluation.scoring import LEVEL, Scorer
 from hodfc_utils.evaluation.strata import shuffled_labels
-from hodfc_utils.evaluation.validation import cross_validate
+from hodfc_utils.evaluation.validation import cross_validate, validate
 from hodfc_utils.method.classifiers import rotate_to_subjects, svm, unscaled_logistic
 from hodfc_utils.method.covariance import log_covariance
 from hodfc_utils.method.gnc_hodfc import learn, learn_in_fold, prepare
@@ -69,7 +69,7 @@ def trial(seed: int, scenario: str, adjusted: bool = True) -> dict[str, float]:
 
 
 def further_trial(seed: int, scenario: str, adjusted: bool = True) -> dict[str, float]:
-    """The tests that need no relearning. Their classifier is that of static connectivity."""
+    """The other tests. Their classifier is that of static connectivity."""
     rng = np.random.default_rng(seed)
     cohort = prepare_cohort(SCENARIOS[scenario](rng), DEFAULTS)
     adjustment, labels, n = adjustment_for(cohort, DEFAULTS.covariates), cohort.labels, len(cohort)
@@ -88,7 +88,8 @@ def further_trial(seed: int, scenario: str, adjusted: bool = True) -> dict[str, 
     score = labels + design.covariates.sum(axis=1) + rng.normal(size=n)[design.sites]
     score = (score + rng.normal(size=n))[:, None]
     losfc = low_order_connectivity(cohort.series, cohort.trs, DEFAULTS.window_s, DEFAULTS.step_s)
-    nine = learn(prepare(losfc, DEFAULTS.feature_fraction), labels).features
+    prepared = prepare(losfc, DEFAULTS.feature_fraction)
+    nine = learn(prepared, labels).features
     given = Given(design, adjustment.columns.values() if adjusted else [], np.arange(n))
     related = given.table(given.correlations(np.column_stack([nine, decisions[0]]), score))
 
@@ -112,7 +113,17 @@ def further_trial(seed: int, scenario: str, adjusted: bool = True) -> dict[str, 
         ),
     }
     found = {name: p <= LEVEL for name, p in p_values.items()}
-    return found | {"test sites' interval": scores["ci_low"] > 0.5}
+    found["test sites' interval"] = scores["ci_low"] > 0.5
+
+    # GNC-HodFC has nothing to add, whether or not static connectivity tells the groups apart.
+    scorer = Scorer(design, make_folds(design, 5, 5, seed, False))
+    telling = np.column_stack([static, rng.normal(1.5 * labels)])
+    for name, first in (("adds to nothing", static), ("adds to a signal", telling)):
+        features, folds = partial(learn_in_fold, prepared=prepared), scorer.folds
+        alone = cross_validate(first, labels, folds, unscaled_logistic)
+        both = validate(features, labels, folds, svm, first)[0][1]
+        found[name] = scorer.difference(both, alone).ci_low > 0
+    return found
 
 
 def main() -> None:
@@ -120,7 +131,7 @@ def main() -> None:
     parser.add_argument("scenarios", nargs="*", help=f"default: {', '.join(SCENARIOS)}")
     parser.add_argument("--cohorts", type=int, default=300)
     parser.add_argument("--unadjusted", action="store_true", help="ignore site and covariates")
-    parser.add_argument("--further", action="store_true", help="connections, scores, test sites")
+    parser.add_argument("--further", action="store_true", help="the other tests")
     arguments = parser.parse_args()
     error = 100 * np.sqrt(LEVEL * (1 - LEVEL) / arguments.cohorts)
     print(f"Per cent of {arguments.cohorts} cohorts. SE of a true 5: {error:.1f}.")

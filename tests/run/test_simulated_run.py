@@ -1,5 +1,6 @@
 """Every notebook through papermill, on the simulated cohort, at reduced repeats."""
 
+import json
 import re
 
 import nbformat
@@ -184,6 +185,12 @@ def test_the_executed_notebooks_show_no_warning(run):
     for path in run.glob("notebooks/*.ipynb"):
         outputs = [o for cell in nbformat.read(path, 4).cells for o in cell.get("outputs", [])]
         assert not [o.text for o in outputs if o.output_type == "stream"], path.name
+
+
+def test_a_step_that_uses_no_windows_does_not_depend_on_them(run):
+    steps = json.loads((run / "run.json").read_bytes())["steps"]
+    assert "window_s" in steps["07"]["earlier_choices"]["02"]
+    assert "02" not in steps["08"]["earlier_choices"]
 
 
 def test_the_same_command_does_nothing_again(run):
