@@ -131,9 +131,8 @@ def _call(sealed: bytes) -> Any:
 
 
 def _load(module: str) -> None:
-    if hasattr(
-        os, "nice"
-    ):  # What is done meanwhile must not hold up the process that asked for it.
+    # What is done meanwhile must not hold up the process that asked for it.
+    if hasattr(os, "nice"):
         os.nice(5)
     import_module(module)
     settle_imports()
