@@ -180,7 +180,13 @@ def _dispatch(work: Any, queue: list[Any], n_chunks: int) -> Iterator[list[Any]]
     ends = np.unique((len(queue) * (1 - np.linspace(1, 0, n_chunks + 1) ** 2)).round().astype(int))
     chunks = (queue[start:end] for start, end in pairwise(ends))
     run = joblib.Parallel(return_as="generator", batch_size=1, pre_dispatch="all")
-    yield from run(joblib.delayed(_run_chunk)(work, chunk) for chunk in chunks)
+    yield from run(joblib.delayed(_run_on_worker)(work, chunk) for chunk in chunks)
+
+
+def _run_on_worker(work: Any, chunk: list[Any]) -> list[Any]:
+    results: list[Any] = _run_chunk(work, chunk)
+    release_memory()  # A worker outlives the loop, and would carry its peak into every later one.
+    return results
 
 
 def _run_chunk(work: tuple[Callable[..., R], tuple[Any, ...]], chunk: list[Any]) -> list[R]:

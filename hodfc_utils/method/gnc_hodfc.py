@@ -11,7 +11,7 @@ from hodfc_utils.arrays import Bools, Floats, Ints
 from hodfc_utils.method.graph_features import graph_features
 from hodfc_utils.method.hodfc import similarity_from, window_similarity, window_sums
 from hodfc_utils.method.split import Split
-from hodfc_utils.method.stationarity import select_connections, stationarity_index
+from hodfc_utils.method.stationarity import mean_deviation, select_connections, stationarity_index
 from hodfc_utils.method.threshold import best_index, candidate_thresholds, relief_curve
 
 
@@ -44,7 +44,7 @@ def prepare(
     """variance: the stationarity index of the first subjects, if it is known."""
     losfc = np.asfortranarray(losfc)
     variance = stationarity_index(losfc) if variance is None else variance
-    spread = np.abs(variance - variance.mean(axis=0)).mean(axis=0)
+    spread = mean_deviation(variance, np.arange(len(variance)))
     usual = spread <= np.quantile(spread, feature_fraction)
     sums = window_sums(losfc, np.flatnonzero(usual))
     return Prepared(losfc, variance, feature_fraction, threshold_range, usual, sums)

@@ -24,7 +24,7 @@ def within_class_distance(variance: Floats, labels: Ints, fitting: Ints | None =
     variance = np.ascontiguousarray(variance, dtype=np.float64)
     subjects = np.arange(len(variance))
     rows = subjects if fitting is None else subjects[fitting]
-    controls, patients = (_mean_deviation(variance, rows[labels == label]) for label in (0, 1))
+    controls, patients = (mean_deviation(variance, rows[labels == label]) for label in (0, 1))
     return (controls + patients) / 2
 
 
@@ -45,7 +45,7 @@ def select_connections(
 
 
 @compiled(error_model="numpy")
-def _mean_deviation(values: Floats, rows: Ints) -> Floats:
+def mean_deviation(values: Floats, rows: Ints) -> Floats:
     """Each column's mean absolute deviation over some rows, with no copy of them."""
     deviations = np.zeros(values.shape[1])
     for start in range(0, values.shape[1], BLOCK):
