@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.environments import first_release
@@ -19,6 +20,8 @@ UCLA = "-p dataset abide -p sites UCLA --until 11 --out ucla"
 QUICK = "-p n_repeats 10 -p n_permutations 199 --until 13 --out quick"
 # Every kernel is compiled here, in a run that is not timed.
 WARM_UP = "-p n_repeats 1 -p n_permutations 1 --until 08 --out warm"
+# One run can take a sixth longer than the next, so each version is given its best of several.
+ROUNDS = 3
 WORK = {
     "UCLA at full settings, 00-11": (UCLA, 3),
     "`quick.yml`, 00-13": (QUICK, 2),
@@ -38,13 +41,21 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name, program in programs.items():
             seconds(program, WARM_UP, Path(scratch, name))
-        print("| Work | 0.1.0, s | Now, s | Ratio | Target |\n|---|--:|--:|--:|--:|")
-        for work, (arguments, target) in WORK.items():
-            then, now = (seconds(p, arguments, Path(scratch, name)) for name, p in programs.items())
-            print(f"| {work} | {then:.0f} | {now:.0f} | {then / now:.1f} | {target} |", flush=True)
+        times = np.empty((ROUNDS, len(WORK), len(programs)))
+        for turn, in_turn in enumerate(times):
+            for row, (arguments, _) in zip(in_turn, WORK.values(), strict=True):
+                row[:] = [
+                    seconds(program, arguments, Path(scratch, f"{name}{turn}"))
+                    for name, program in programs.items()
+                ]
+        print("| Work | 0.1.0, s | Now, s | Ratio | In each round | Target |")
+        print("|---|--:|--:|--:|--:|--:|")
+        for (work, (_, target)), rounds in zip(WORK.items(), times.swapaxes(0, 1), strict=True):
+            (then, now), each = rounds.min(axis=0), ", ".join(f"{a / b:.1f}" for a, b in rounds)
+            print(f"| {work} | {then:.0f} | {now:.0f} | {then / now:.1f} | {each} | {target} |")
         for run in ("ucla", "quick"):
             then, now = (
-                pd.read_csv(Path(scratch, name, run, "tables/comparison.csv"), index_col=[0, 1])
+                pd.read_csv(Path(scratch, f"{name}0/{run}/tables/comparison.csv"), index_col=[0, 1])
                 for name in programs
             )
             gap = (then["balanced_accuracy"] - now["balanced_accuracy"]).abs().max()
