@@ -12,10 +12,13 @@ dependencies:
   - filelock>=3.16
   - h5py>=3.12
   - ipykernel>=6.29
+  - ipython>=8.12
   - jinja2>=3.1
   - joblib>=1.6
   - jupyter_client>=8.6
+  - jupyter_core>=5.7
   - jupyterlab>=4.3
+  - lazy-loader>=0.4
   - matplotlib-base>=3.10
   - nbclient>=0.10
   - nbformat>=5.10
@@ -26,6 +29,7 @@ dependencies:
   - numpy>=2.0
   - pandas>=2.2
   - papermill>=2.6
+  - pillow>=10.1
   - psutil>=6.0
   - pydantic>=2.10
   - pymatreader>=1.3
@@ -33,6 +37,7 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.15
   - seaborn>=0.13
+  - statsmodels>=0.14.4
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - urllib3>=2

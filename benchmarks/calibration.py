@@ -17,7 +17,7 @@ from hodfc_utils.cohort.prepare import prepare_cohort
 from hodfc_utils.evaluation import group_tests
 from hodfc_utils.evaluation.chance import Shuffling, shuffled_accuracy
 from hodfc_utils.evaluation.connections import connection_tests
-from hodfc_utils.evaluation.correlation import Given
+from hodfc_utils.evaluation.correlation import PartialCorrelation
 from hodfc_utils.evaluation.folds import held_out, make_folds
 from hodfc_utils.evaluation.scoring import LEVEL, Scorer
 from hodfc_utils.evaluation.strata import shuffled_labels
@@ -26,6 +26,7 @@ from hodfc_utils.method.classifiers import rotate_to_subjects, svm, unscaled_log
 from hodfc_utils.method.covariance import log_covariance
 from hodfc_utils.method.gnc_hodfc import learn, learn_in_fold, prepare
 from hodfc_utils.method.losfc import low_order_connectivity
+from hodfc_utils.method.steps import Steps
 from hodfc_utils.parallel import parallel_map
 from hodfc_utils.run.parameters import Parameters
 
@@ -43,11 +44,13 @@ def trial(seed: int, scenario: str, adjusted: bool = True) -> dict[str, float]:
     design = adjustment.design if adjusted else adjustment.design.plain()
 
     losfc = low_order_connectivity(cohort.series, cohort.trs, DEFAULTS.window_s, DEFAULTS.step_s)
-    prepared = prepare(losfc, DEFAULTS.feature_fraction)
+    prepared = prepare(Steps(), losfc, DEFAULTS.feature_fraction)
     shuffles = shuffled_labels(design, N_SHUFFLES, seed)
-    relearned = group_tests.shuffled_features(prepared, shuffles)
+    relearned = np.array([learn(prepared, shuffle).features for shuffle in shuffles])
     null_t = group_tests.null_t(relearned, shuffles, design)
-    tests = group_tests.group_table(learn(prepared, labels).features, design, null_t)
+    tests = group_tests.group_table(
+        learn(prepared, labels).features, design, null_t, prepared.steps.feature_names
+    )
 
     folds = make_folds(design, DEFAULTS.n_folds, 1, seed, by_site=False)
     scorer = Scorer(design, folds)
@@ -88,9 +91,11 @@ def further_trial(seed: int, scenario: str, adjusted: bool = True) -> dict[str, 
     score = labels + design.covariates.sum(axis=1) + rng.normal(size=n)[design.sites]
     score = (score + rng.normal(size=n))[:, None]
     losfc = low_order_connectivity(cohort.series, cohort.trs, DEFAULTS.window_s, DEFAULTS.step_s)
-    prepared = prepare(losfc, DEFAULTS.feature_fraction)
+    prepared = prepare(Steps(), losfc, DEFAULTS.feature_fraction)
     nine = learn(prepared, labels).features
-    given = Given(design, adjustment.columns.values() if adjusted else [], np.arange(n))
+    given = PartialCorrelation(
+        design, adjustment.columns.values() if adjusted else [], np.arange(n)
+    )
     related = given.table(given.correlations(np.column_stack([nine, decisions[0]]), score))
 
     # A random half is held out. It shares the other's confounds, which is the harder case.

@@ -11,14 +11,19 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from benchmarks.plain import glasso_objective
 from hodfc_utils.arrays import Floats
 from hodfc_utils.cohort.load import load_cohort
 from hodfc_utils.cohort.parameters import CohortParameters
-from hodfc_utils.method.glasso import PENALTIES, ConvergenceError, glasso_path
+from hodfc_utils.method.fast.glasso import PENALTIES, ConvergenceError, glasso_path
 
 LARGEST_EXCESS = 0.01
 TIGHT_TOLERANCE = 1e-6
+
+
+def glasso_objective(correlation: Floats, penalties: Floats, path: Floats) -> Floats:
+    """What the graphical lasso minimises, (penalty,). path: (penalty, region, region)."""
+    fit = (correlation * path).sum(axis=(1, 2)) - np.linalg.slogdet(path)[1]
+    return fit + penalties * np.abs(path).sum(axis=(1, 2))
 
 
 def excess_over_minimum(correlation: Floats, path: Floats) -> Floats:

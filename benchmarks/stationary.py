@@ -7,7 +7,7 @@ The test's margins were set on other cohorts, of other sizes and TRs.
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -16,16 +16,15 @@ from scipy import signal
 from benchmarks.confounded import NETWORKS
 from hodfc_utils.arrays import Floats
 from hodfc_utils.cohort.simulated import brain_signal
-from hodfc_utils.evaluation.dynamics import dynamics_table, terms_of_test
+from hodfc_utils.evaluation.dynamics import plan_dynamics_test
 from hodfc_utils.evaluation.scoring import LEVEL
-from hodfc_utils.evaluation.surrogates import Scans, likeness, surrogate_scans
+from hodfc_utils.evaluation.surrogates import surrogate_scans
+from hodfc_utils.method import Steps, WindowPlan, upper_triangle
 from hodfc_utils.method.cleaning import ideal_filter, regress
-from hodfc_utils.method.losfc import by_connection
-from hodfc_utils.method.settings import Settings
 from hodfc_utils.parallel import parallel_map
 
 N_SURROGATES, N_VOLUMES, WARM_UP, TR = 19, 160, 40, 2.5
-SETTINGS = Settings(90, 30, 0.4)
+WINDOW_S, STEP_S = 90, 30
 BANDS_HZ = ((0.01, 0.1), (0.01, 0.08))
 # Further smoothing in time, on top of the simulator's autocorrelation of 0.4.
 MEMORIES = (0, 0.7)
@@ -60,14 +59,16 @@ def p_value(
         motion = rng.normal(size=(N_VOLUMES, 6)).cumsum(axis=0)
         raw.append(regress(scan, np.column_stack([motion, scan.mean(axis=1)])))
     series, trs = [FILTERS[kind](scan, TR, band) for scan in raw], np.full(n_subjects, TR)
-    before = Scans(raw if kind == "filtered here" else [], trs, band)
-    terms = terms_of_test(series, before, SETTINGS[:2])
-    observed = likeness(
-        by_connection(terms.trimmed.series if terms.trimmed else series, trs, *SETTINGS[:2])
-    )[0]
-    made = (surrogate_scans(terms.trimmed or terms.scans, seed, k) for k in range(N_SURROGATES))
-    null = np.array([likeness(by_connection(each, trs, *SETTINGS[:2]))[0] for each in made])
-    return dynamics_table(observed, null, terms)["p"][0]
+    plan = WindowPlan(list(map(len, series)), trs, WINDOW_S, STEP_S)
+    test = plan_dynamics_test(series, raw if kind == "filtered here" else [], band, plan)
+
+    def mean_hodfc(scans: Sequence[Floats]) -> Floats:
+        losfc = Steps().losfc(scans, plan.for_scans(scans, trs), order="F")
+        return upper_triangle(Steps().hodfc(losfc)).mean(axis=1)
+
+    made = (surrogate_scans(test.trimmed or test.scans, seed, k) for k in range(N_SURROGATES))
+    observed = mean_hodfc(test.trimmed.series if test.trimmed else series)
+    return test.table(observed, np.array(list(map(mean_hodfc, made))))["p"][0]
 
 
 def main() -> None:

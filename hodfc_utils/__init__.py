@@ -1,33 +1,24 @@
 """GNC-HodFC: graphs of high-order dynamic functional connectivity.
 
-Six layers, each importing only those after it: `run`, `report`, `plots`, `cohort`, `evaluation`,
-`method`. The modules beside this file serve them all. The public names load on first use.
+There are six layers, and each imports only those after it: `run`, `report`, `plots`, `cohort`,
+`evaluation` and `method`. The modules beside this file serve them all. `docs/api.md` lists the
+public names, which load on first use.
 """
 
-from importlib import import_module
-from typing import Any
+import lazy_loader
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
-_HOMES = {
-    "run_study": "run.study",
-    "catch_up": "run.study",
-    "Results": "run.results",
-    "open_step": "run.notebook",
-    "SlidingWindows": "method.transformer",
-    "GncHodfc": "method.transformer",
-    "Split": "method.split",
-    "for_each_scan": "method.subjects",
-    "InputError": "errors",
-}
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submod_attrs={
+        "errors": ["InputError"],
+        "method.split": ["Split"],
+        "method.subjects": ["for_each_scan"],
+        "method.transformer": ["GncHodfc", "SlidingWindows"],
+        "parallel": ["parallel_map"],
+        "run.notebook": ["open_step"],
+        "run.results": ["Results"],
+        "run.study": ["catch_up", "run_study"],
+    },
+)

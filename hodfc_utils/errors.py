@@ -5,21 +5,11 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """A mistake in parameters or data. The message names the cause and the fix."""
+    """A mistake in the parameters or the data. Its message names the cause and the remedy."""
 
     def _render_traceback_(self) -> list[str]:
         # IPython's hook: a notebook shows the message alone, as the command line does.
         return str(self).splitlines()
-
-
-class EarlyEnd(Exception):
-    """A notebook has finished before its last cell."""
-
-    def _render_traceback_(self) -> list[str]:
-        return ["The notebook ends here."]
-
-
-EarlyEnd.__name__ = "SystemExit"  # At an error of this name, papermill stops and reports success.
 
 
 def did_you_mean(name: str, known: Iterable[str], likeness: float = 0.6) -> str:

@@ -1,4 +1,4 @@
-"""Hashes of values that hold code, and which code is the user's own.
+"""Hashes of values that hold code.
 
 A function is known by its name if it was installed, and by what it does if the user wrote it: its
 bytecode, and every value that it refers to.
@@ -6,24 +6,17 @@ bytecode, and every value that it refers to.
 
 import dis
 import hashlib
-import os
 import pickle
 import sys
-import sysconfig
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
-PACKAGE = Path(__file__).parent
-# Python's own compiled modules lie beside its library, on Windows.
-OURS_OR_PYTHONS = tuple(
-    f"{folder}{os.sep}"
-    for folder in (PACKAGE, sysconfig.get_path("stdlib"), Path(sys.base_prefix, "DLLs"))
-)
+from hodfc_utils.user_code import PACKAGE, is_users
+
 SOURCE_SUFFIXES = (".py", ".csv", ".mplstyle", ".jinja")
 
 
@@ -42,33 +35,12 @@ def value_hash(value: Any) -> str:
     return digest.hexdigest()
 
 
-def users_modules() -> list[ModuleType]:
-    """The imported modules that were neither installed nor are this package."""
-    main = sys.modules.get("__main__")
-    found = [(name, m) for name, m in list(sys.modules.items()) if m and m is not main]
-    return [module for name, module in found if _is_users(name) and module.__name__ == name]
-
-
 def global_names(code: CodeType) -> Iterator[str]:
     """The globals that this code reads, with the code nested in it."""
     yield from (op.argval for op in dis.get_instructions(code) if op.opname == "LOAD_GLOBAL")
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from global_names(constant)
-
-
-def _is_users(module_name: str | None) -> bool:
-    module = sys.modules.get(module_name or "")
-    if module is None or module_name == "__main__":
-        return True
-    file = getattr(module, "__dict__", {}).get("__file__")
-    return isinstance(file, str) and _is_users_file(file)
-
-
-@cache
-def _is_users_file(file: str) -> bool:
-    in_library = any(f"{os.sep}{name}-packages{os.sep}" in file for name in ("site", "dist"))
-    return not in_library and not file.startswith(OURS_OR_PYTHONS) and Path(file).is_file()
 
 
 def _parts(value: Any, path: tuple[int, ...]) -> Iterator[Any]:
@@ -99,7 +71,7 @@ def _members(value: Any) -> Any:
     if isinstance(value, CodeType):
         return value.co_code, value.co_consts, value.co_names, value.co_varnames
     if isinstance(value, ModuleType):
-        return _own_attributes(value) if _is_users(value.__name__) else _named(value.__name__)
+        return _own_attributes(value) if is_users(value.__name__) else _named(value.__name__)
     if isinstance(value, property | staticmethod | classmethod):
         return (getattr(value, name, None) for name in ("fget", "__func__"))
     # Also what stands in for a function, such as Numba's and functools' wrappers.
@@ -117,7 +89,7 @@ def _members(value: Any) -> Any:
 
 def _definition(value: Any) -> Any:
     is_local = "<" in getattr(value, "__qualname__", "")
-    if not _is_users(value.__module__) and not is_local:
+    if not is_users(value.__module__) and not is_local:
         return _named(value.__module__, value.__qualname__)
     if isinstance(value, type):
         return value.__qualname__, value.__bases__, _own_attributes(value)
@@ -126,9 +98,7 @@ def _definition(value: Any) -> Any:
     used = {name: value.__globals__.get(name) for name in global_names(value.__code__)}
     enclosed = [cell.cell_contents for cell in value.__closure__ or ()]
     # A module that is imported inside the function is not among its globals.
-    imported = [
-        sys.modules[n] for n in value.__code__.co_names if n in sys.modules and _is_users(n)
-    ]
+    imported = [sys.modules[n] for n in value.__code__.co_names if n in sys.modules and is_users(n)]
     return value.__code__, value.__defaults__, value.__kwdefaults__, enclosed, used, imported
 
 

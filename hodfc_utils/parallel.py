@@ -9,7 +9,6 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -24,8 +23,9 @@ from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from hodfc_utils.errors import InputError
-from hodfc_utils.hashing import package_hash, users_modules
-from hodfc_utils.memory import release_memory, settle_imports
+from hodfc_utils.hashing import package_hash
+from hodfc_utils.memory import release_memory
+from hodfc_utils.user_code import users_modules
 
 R = TypeVar("R")
 
@@ -37,17 +37,31 @@ CONNECT_TIMEOUT_S, WORKER_TIMEOUT_S = 5, 30
 BAR_FORMAT = "{desc}: {percentage:3.0f}% |{bar:20}| {n_fmt}/{total_fmt}, {remaining} left"
 
 _in_a_loop = ContextVar("in a loop", default=False)
-_workers_run, _senders = threading.Event(), ThreadPoolExecutor(2)
+_workers_run = threading.Event()
 
 
 def parallel_map(
     function: Callable[..., R], items: Iterable[Any], *shared: Any, label: str
 ) -> list[R]:
-    """`[function(item, *shared) for item in items]`, with a progress bar named `label`.
+    """Call a function on each item, on all cores or on the Dask cluster.
 
-    Large arrays belong in `shared`, where a worker gets them once. `function` draws no random
-    numbers except from its arguments, so the result is the same wherever it runs. A loop
-    inside another runs where it is.
+    A loop inside another one runs where it is.
+
+    Parameters
+    ----------
+    function : callable
+        It is called as ``function(item, *shared)``. It must draw random numbers only from seeds
+        among its arguments, so that the result is the same wherever it runs.
+    items : iterable
+    *shared
+        Further arguments. Large arrays belong here, since a worker then gets them only once.
+    label : str
+        The name of the progress bar.
+
+    Returns
+    -------
+    list
+        The results, in the order of the items.
     """
     if _in_a_loop.get():
         return [function(item, *shared) for item in items]
@@ -71,22 +85,7 @@ def start_workers(module: str) -> None:
         _workers_run.set()
 
     if (jobs := local_jobs()) > 1 and "HODFC_SCHEDULER" not in os.environ:
-        _senders.submit(start)
-
-
-def has_workers() -> bool:
-    return _workers_run.is_set()
-
-
-def meanwhile(function: Callable[..., R], *args: Any) -> Future[R]:
-    """Have one of the running workers make this call, while this process goes on."""
-    sealed = cloudpickle.dumps((function, args))  # Now, before the caller can change them.
-
-    def send() -> R:
-        with _workers(local_jobs()):
-            return joblib.Parallel()([joblib.delayed(_call)(sealed)])[0]
-
-    return _senders.submit(send)
+        threading.Thread(target=start).start()
 
 
 def one_blas_thread() -> Any:
@@ -125,17 +124,8 @@ def _workers(jobs: int) -> Any:
     return joblib.parallel_config("loky", n_jobs=jobs, inner_max_num_threads=1)
 
 
-def _call(sealed: bytes) -> Any:
-    function, args = cloudpickle.loads(sealed)
-    return function(*args)
-
-
 def _load(module: str) -> None:
-    # What is done meanwhile must not hold up the process that asked for it.
-    if hasattr(os, "nice"):
-        os.nice(5)
     import_module(module)
-    settle_imports()
 
 
 def _on_cluster(

@@ -10,9 +10,10 @@ from hodfc_utils.cohort.parameters import CohortParameters
 from hodfc_utils.cohort.prepare import prepare_cohort
 from hodfc_utils.cohort.simulated import brain_signal
 from hodfc_utils.evaluation.group_tests import group_table, null_t
+from hodfc_utils.method.fast.graph_features import COLUMNS as FEATURES
 from hodfc_utils.method.gnc_hodfc import learn_in_fold, prepare
-from hodfc_utils.method.graph_features import FEATURES
 from hodfc_utils.method.losfc import low_order_connectivity
+from hodfc_utils.method.steps import Steps
 
 TR = 3.0
 
@@ -25,7 +26,7 @@ def scans(seed, drifts, n_regions=16, n_volumes=130, strengths=1.0):
 
 
 def prepared(series):
-    return prepare(low_order_connectivity(series, np.full(len(series), TR), 90, 30), 0.4)
+    return prepare(Steps(), low_order_connectivity(series, np.full(len(series), TR), 90, 30), 0.4)
 
 
 def gnc_hodfc(prepared):

@@ -11,6 +11,7 @@ from hodfc_utils import parallel
 from hodfc_utils.cache import Cache
 from hodfc_utils.method.scaling import standardise
 from hodfc_utils.method.subjects import for_each_scan
+from hodfc_utils.user_code import add_project_folder, is_users
 
 SCANS = [np.ones((2, 2))] * 4
 
@@ -55,6 +56,7 @@ def test_an_edit_is_never_answered_from_the_cache(tmp_path, source):
 
 def test_an_edited_module_reaches_the_cache_and_the_workers(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
+    add_project_folder(tmp_path)
     monkeypatch.setenv("HODFC_JOBS", "2")
     monkeypatch.setattr(parallel, "WORTH_STARTING_S", -1)
     monkeypatch.setattr(parallel, "WORTH_SENDING_S", -1)
@@ -75,3 +77,16 @@ def test_a_result_comes_back_as_its_own_type(tmp_path, result):
 def test_what_cannot_be_hashed_is_computed(tmp_path):
     assert Cache(tmp_path)(lambda lock: np.ones(1), threading.Lock()) == 1
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "folder", "expected"),
+    [("beside", "project/notebooks", True), ("target", "project/libs", False), ("far", "x", False)],
+)
+def test_a_users_code_is_what_lies_under_the_project(tmp_path, monkeypatch, name, folder, expected):
+    (tmp_path / "project/libs/target-1.0.dist-info").mkdir(parents=True)
+    (tmp_path / folder).mkdir(exist_ok=True)
+    (tmp_path / folder / f"{name}.py").touch()
+    monkeypatch.syspath_prepend(tmp_path / folder)
+    add_project_folder(tmp_path / "project")
+    assert is_users(importlib.import_module(name).__name__) == expected

@@ -1,8 +1,10 @@
 """The repository's own promises."""
 
 import ast
+import inspect
 import re
 import tomllib
+from importlib import import_module
 from pathlib import Path
 
 import nbformat
@@ -62,3 +64,18 @@ def test_links_in_the_docs_and_notebooks_lead_somewhere():
     for page in [*(p for p in pages if p.parent.name[0] != "."), *ROOT.glob("notebooks/*.ipynb")]:
         for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text(encoding="utf-8")):
             assert (page.parent / link).exists(), f"{page.name}: {link}"
+
+
+def test_every_public_name_is_documented_and_listed():
+    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    for layer in ("hodfc_utils", *(f"hodfc_utils.{name}" for name in LAYERS)):
+        module = import_module(layer)
+        section = page.partition(f"## `{layer}`\n")[2].partition("\n## ")[0]
+        assert sorted(re.findall(r"(?m)^\| `(\w+)`", section)) == module.__all__
+        for name in module.__all__:
+            value = getattr(module, name)
+            if inspect.isfunction(value) or (inspect.isclass(value) and hasattr(value, "fit")):
+                text = inspect.getdoc(value)
+                listed = " ".join(re.findall(r"(?m)^(\*+\w+|[\w, ]+(?= : ))", text))
+                assert set(inspect.signature(value).parameters) <= set(re.findall(r"\w+", listed))
+                assert "\n-------" in text, name

@@ -1,11 +1,11 @@
 """The nine features with python-igraph."""
 
+import math
 from collections import Counter
 
 import igraph
 import numpy as np
 
-from benchmarks.plain import entropy, small_worldness
 from hodfc_utils.arrays import Floats
 
 
@@ -28,6 +28,9 @@ def _features(graph: igraph.Graph, weights: list[float]) -> list[float]:
     n_edges, degrees, density = graph.ecount(), graph.degree(), graph.density()
     path_length = graph.average_path_length() if n_edges else 0.0
     clustering = graph.transitivity_undirected(mode="zero")
+    n, mean_degree, small_worldness = len(degrees), 2 * n_edges / len(degrees), 0.0
+    if mean_degree > 1:
+        small_worldness = clustering / density / path_length * math.log(n) / math.log(mean_degree)
     return [
         path_length,
         max(degrees),
@@ -35,7 +38,13 @@ def _features(graph: igraph.Graph, weights: list[float]) -> list[float]:
         density,
         clustering,
         graph.edge_connectivity(),
-        small_worldness(len(degrees), n_edges, clustering, density, path_length),
-        entropy(weights),
-        entropy(list(Counter(degrees).values())),
+        small_worldness,
+        _entropy(weights),
+        _entropy(list(Counter(degrees).values())),
     ]
+
+
+def _entropy(amounts: list[float]) -> float:
+    """In bits. SciPy's would cost more than all the rest."""
+    total = sum(amounts)
+    return -sum(amount / total * math.log2(amount / total) for amount in amounts if amount)

@@ -9,5 +9,11 @@ import pandas as pd
 
 
 def aal_regions() -> pd.DataFrame:
-    """A row per region, in atlas order: `name`, SPM's `code`, and MNI `x`, `y`, `z` in mm."""
+    """List the 116 regions of the AAL atlas, in the atlas's order.
+
+    Returns
+    -------
+    DataFrame
+        Each region's ``name``, its ``code`` in SPM, and its MNI ``x``, ``y`` and ``z`` in mm.
+    """
     return pd.read_csv(Path(__file__).with_name("aal.csv"))

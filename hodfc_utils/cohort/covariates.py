@@ -20,17 +20,38 @@ SMALLEST_EFFECTIVE_SIZE = 5
 
 
 class Adjustment(NamedTuple):
-    """columns: by name, each (subject, column) with NaN where unknown."""
+    """What the results of one cohort are adjusted for. In a notebook, it is ``run.adjustment``.
+
+    Attributes
+    ----------
+    design : Design
+        The labels, sites, covariates, strata and families, as the tests and the folds take them.
+    columns : dict of arrays of shape (subject, column)
+        The covariates by name. NaN marks an unknown value.
+    inseparable, unknown : lists of str
+        The covariates that ``auto`` passed over, since they nearly are the group, or since they are
+        known for too few.
+    """
 
     design: Design
     columns: dict[str, Floats]
-    inseparable: list[str]  # passed over by `auto`, since they nearly are the group
-    unknown: list[str]  # passed over by `auto`, being known for too few
+    inseparable: list[str]
+    unknown: list[str]
 
     @property
     def terms(self) -> list[str]:
         """All that is adjusted for."""
         return [*(["site"] if self.design.sites.any() else []), *self.columns]
+
+    @property
+    def weights(self) -> Floats:
+        """Each subject's weight in a score: the probability of being in the other group."""
+        return scoring_weights(self.design)
+
+    @property
+    def effective_sizes(self) -> Floats:
+        """How many equally weighted patients, and then controls, the groups are worth."""
+        return _sizes(self.design)
 
     def covariates_besides(self, column: str) -> list[Floats]:
         """A score is never its own covariate."""
@@ -103,9 +124,16 @@ def size_problem(cohort: Cohort, adjustment: Adjustment) -> str:
 
 
 def usual_confounds(cohort: Cohort) -> dict[str, Floats]:
-    """Motion, age, sex, site and the scan's length before cutting.
+    """Gather motion, age, sex, site and the length of the scan before it was cut.
 
-    Each is (subject, column), with NaN wherever it is unknown.
+    Parameters
+    ----------
+    cohort : Cohort
+
+    Returns
+    -------
+    dict of arrays of shape (subject, column)
+        NaN marks an unknown value. Categories are columns of 0 and 1.
     """
     known = _measures(cohort)
     return {
@@ -118,7 +146,19 @@ def usual_confounds(cohort: Cohort) -> dict[str, Floats]:
 
 
 def scores_of(cohort: Cohort, names: list[str]) -> dict[str, Floats]:
-    """Each (subject,) with NaN in its gaps, by the table's own spelling of its name."""
+    """Read columns of numbers from the participants table.
+
+    Parameters
+    ----------
+    cohort : Cohort
+    names : list of str
+        Upper and lower case do not matter.
+
+    Returns
+    -------
+    dict of arrays of shape (subject,)
+        Each is under the table's own spelling of its name, and has NaN in its gaps.
+    """
     known, scores = _measures(cohort), {}
     numeric = [name for name, values in known.items() if _numbers(values).notna().any()]
     for name in names:

@@ -1,47 +1,54 @@
 """A cohort in windows of a method's own, and whether its scans and this machine allow them."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from hodfc_utils.arrays import Bools, Floats
-from hodfc_utils.cohort.model import TRAINING, Cohort
 from hodfc_utils.memory import shortage
-from hodfc_utils.method.losfc import Windows, flat_windows, upper_triangle, window_correlations
+from hodfc_utils.method.hodfc import upper_triangle
+from hodfc_utils.method.windows import WindowPlan
+from hodfc_utils.parallel import local_jobs
 
 
 class FineWindows:
-    """As many as the training cohort's shortest scan holds. An outsider may have fewer.
+    """Pearson's correlations in windows with a step of their own. See `Run.fine_windows`.
 
-    count: that number. steps_s: (subject,), the step as it comes out in whole volumes.
+    Someone outside the training cohort may have fewer windows than the rest.
+
+    Attributes
+    ----------
+    count : int
+        How many windows the training cohort's shortest scan holds.
+    steps_s : array of shape (subject,)
+        The step in seconds, as it comes out in whole volumes.
+    shape : (int, int, int)
+        The numbers of subjects, windows and connections.
     """
 
-    def __init__(self, cohort: Cohort, window_s: float, step_s: float) -> None:
-        training, self._series = cohort.of(TRAINING), cohort.series
-        self._windows = [Windows.from_seconds(window_s, max(step_s, tr), tr) for tr in cohort.trs]
-        self.count = min(
-            w.count_in(len(x)) for w, x in zip(self._windows, training.series, strict=False)
-        )
-        self._n_training = len(training)
-        self.steps_s = cohort.trs * [windows.step for windows in self._windows]
-        self.shape = len(cohort), self.count, math.comb(len(cohort.regions), 2)
+    def __init__(self, series: Sequence[Floats], plan: WindowPlan) -> None:
+        self._series, self._plan = series, plan
+        self.count, self.steps_s = plan.n_windows, plan.trs * plan.steps
+        self.shape = len(series), self.count, math.comb(series[0].shape[1], 2)
 
-    def problem(self, fewest: int, n_bytes: float) -> str:
-        """Why a method that needs so many windows and bytes cannot run. Empty if it can."""
+    def problem(self, fewest: int, n_bytes: float = 0, bytes_per_core: float = 0) -> str:
+        """Say why a method that needs so many windows and bytes cannot run, or return ''."""
         if self.count < fewest:
             return f"the shortest scan holds {self.count} of its windows, and it needs {fewest}"
-        if any(self._flat(subject).any() for subject in range(self._n_training)):
+        if any(self._flat(subject).any() for subject in range(self._plan.n_training)):
             return "a region is flat for one of its windows"
-        return (lack := shortage(n_bytes)) and f"with so many regions it needs {lack}"
+        lack = shortage(n_bytes + bytes_per_core * local_jobs())
+        return f"with so many regions it needs {lack}" if lack else ""
 
     def matrices(self, subject: int) -> Floats:
-        """(window, region, region) correlations, less any window in which a region is flat."""
+        """Compute (window, region, region) correlations, without any window with a flat region."""
         with np.errstate(invalid="ignore"):
-            found = window_correlations(self._series[subject], self._windows[subject], self.count)
+            found = self._plan.correlations(self._series[subject], subject)
         return found[~self._flat(subject)]
 
     def connections(self) -> Floats:
-        """(subject, window, connection), in single precision. A window that is lacking is NaN."""
+        """Compute (subject, window, connection) values. A window that someone lacks is NaN."""
         values = np.full(self.shape, np.nan, dtype=np.float32)
         for subject, rows in enumerate(values):
             found = upper_triangle(self.matrices(subject))
@@ -49,5 +56,4 @@ class FineWindows:
         return values
 
     def _flat(self, subject: int) -> Bools:
-        flat = flat_windows(self._series[subject], self._windows[subject])
-        return np.asarray(flat[: self.count].any(axis=1))
+        return np.asarray(self._plan.flat(self._series[subject], subject).any(axis=1))

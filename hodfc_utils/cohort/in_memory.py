@@ -11,7 +11,7 @@ import pandas as pd
 from hodfc_utils.cohort.files.participants import ids_in_order, names_the_ids
 from hodfc_utils.cohort.parameters import CohortParameters
 from hodfc_utils.errors import InputError, listed
-from hodfc_utils.method.settings import as_scans
+from hodfc_utils.method.subjects import as_scans
 
 TABLE, SCANS = "participants.csv", "scans.csv"
 

@@ -7,8 +7,7 @@ from scipy import fft
 
 from hodfc_utils.arrays import Floats, Ints
 from hodfc_utils.method.cleaning import regress
-from hodfc_utils.method.losfc import unit_rows
-from hodfc_utils.method.scaling import standardise
+from hodfc_utils.method.scaling import standardise, unit_rows
 
 # One scan processed twice correlates above 0.85, and two people's scans under 0.1.
 SAME_SCAN = 0.8

@@ -26,4 +26,16 @@ def read_source(parameters: CohortParameters, cache: Cache | None = None) -> Sou
 
 
 def load_cohort(parameters: CohortParameters, cache: Cache | None = None) -> Cohort:
+    """Read, check and clean the scans that `parameters` names, as notebook 01 does.
+
+    Parameters
+    ----------
+    parameters : CohortParameters
+    cache : Cache, optional
+        Where to keep the time series that are extracted from images.
+
+    Returns
+    -------
+    Cohort
+    """
     return prepare_cohort(read_source(parameters, cache), parameters)

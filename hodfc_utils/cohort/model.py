@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from hodfc_utils.arrays import Bools, Floats, Ints
 from hodfc_utils.cohort.parameters import CleaningStep
+from hodfc_utils.method.windows import WindowPlan
 
 Kind = Literal["simulated", "abide", "series", "images"]
 # In the order of a cohort's rows: who is learned from, who is at a test site, and `others`.
@@ -82,14 +83,29 @@ class Source:
 
 @dataclass(frozen=True)
 class Cohort:
-    """The cleaned scans of everyone included, and the account of everyone else.
+    """The cleaned scans of everyone who is included, and the account of everyone else.
 
-    subjects: `Source.people`, with `included`, `tr`, motion, `resembles`, the scan's `duration_s`
-        before it was cut to its site's shortest, the `n_volumes` that remain, and the `role`
-        by which the rows are ordered.
-    series: per included subject, (volume, region), clean.
-    unfiltered: the same just before the filter, or empty if the scans came filtered.
-    extras: a row per included subject. confounds: the names of what was regressed out.
+    The training cohort comes first, then the people of any test sites, and then any new people.
+
+    Attributes
+    ----------
+    series : list of arrays of shape (volume, region)
+        The clean scan of each included subject.
+    unfiltered : list of arrays of shape (volume, region)
+        The same just before the filter. It is empty if the scans came filtered.
+    subjects : DataFrame
+        A row for everyone who was found, as in ``subjects.csv``. Its ``duration_s`` is that before
+        the scan was cut, and its ``n_volumes`` is what remains.
+    included : DataFrame
+        The rows of `subjects` that have a scan in `series`.
+    labels, trs, sites, families, roles : arrays of shape (subject,)
+        A label is 1 for a patient, 0 for a control, and −1 for anyone outside the training cohort.
+    regions : DataFrame
+        A row for each region, with its ``name`` and its MNI coordinates in mm.
+    extras : DataFrame
+        The participants table's other columns, with a row for each included subject.
+    steps, confounds : tuples of str
+        The cleaning steps that ran, and the names of the signals that were regressed out.
     """
 
     kind: Kind
@@ -134,6 +150,11 @@ class Cohort:
         """(subject,): what each scan lost, to be as long as the shortest of its site."""
         people = self.included
         return (people["duration_s"] / people["tr"] - people["n_volumes"]).round().to_numpy(int)
+
+    def window_plan(self, window_s: float, step_s: float, shape: str = "rectangular") -> WindowPlan:
+        """Plan everyone's windows. The training cohort sets their number."""
+        lengths, n_training = list(map(len, self.series)), int(np.sum(self.roles == TRAINING))
+        return WindowPlan(lengths, self.trs, window_s, step_s, shape, n_training)
 
     def of(self, *roles: str) -> "Cohort":
         """The people with these roles. Those of one role are a cohort of their own, with labels."""

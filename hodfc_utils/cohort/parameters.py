@@ -22,6 +22,14 @@ PATH_PARAMETERS: dict[str, tuple[str, ...]] = {
 
 
 class CohortParameters(ParameterModel):
+    """Where the cohort comes from, who is in it, and how it is cleaned.
+
+    Parameters
+    ----------
+    **values
+        Those of notebook 01, such as ``dataset`` and ``participants``. ``hodfc params`` lists them.
+    """
+
     dataset: str = parameter(
         "simulated", HERE, "simulated, abide, a folder of scans, or a table of them."
     )

@@ -25,7 +25,7 @@ from hodfc_utils.cohort.roles import lengths_to_keep, with_roles
 from hodfc_utils.errors import InputError, did_you_mean, listed
 from hodfc_utils.method import cleaning
 from hodfc_utils.method.covariance import log_covariance
-from hodfc_utils.method.settings import FEWEST_REGIONS
+from hodfc_utils.method.subjects import FEWEST_REGIONS
 
 SETTINGS_OF_STEP = {
     "drop": ["drop_volumes"],

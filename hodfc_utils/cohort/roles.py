@@ -11,7 +11,6 @@ import pandas as pd
 from hodfc_utils.cohort.labels import label_key, unknown_sites
 from hodfc_utils.cohort.model import NEW, OTHER, ROLES, TEST, TRAINING, Cohort, site_numbers
 from hodfc_utils.errors import InputError
-from hodfc_utils.method.losfc import Windows, flat_windows, window_counts
 
 
 def with_roles(people: pd.DataFrame, test_sites: list[str]) -> pd.DataFrame:
@@ -49,16 +48,13 @@ def lengths_to_keep(people: pd.DataFrame) -> pd.Series:
 
 def fit_for_windows(cohort: Cohort, window_s: float, step_s: float) -> Cohort:
     """Without any outsider who cannot fill the training cohort's windows."""
-    n = len(training := cohort.of(TRAINING))
-    step_s = max(step_s, *training.trs / 2)  # A step of no volumes is refused elsewhere.
-    n_windows = min(window_counts(training.series, training.trs, window_s, step_s))
-    subjects, trs = cohort.subjects.copy(), cohort.trs
-    for row, index in list(enumerate(subjects.index[subjects["included"]]))[n:]:
-        scan, windows = cohort.series[row], Windows.from_seconds(window_s, step_s, trs[row])
-        if min(windows) < 1 or windows.count_in(len(scan)) < max(n_windows, 1):
-            subjects.loc[index, "reason"] = f"short scan: under {n_windows} windows"
-        elif flat_windows(scan, windows)[:n_windows].any():
-            subjects.loc[index, "reason"] = "empty regions: flat for a whole window"
+    plan, subjects = cohort.window_plan(window_s, step_s), cohort.subjects.copy()
+    rows = subjects.index[subjects["included"]]
+    for subject in range(plan.n_training, len(cohort)):
+        if not plan.fits[subject]:
+            subjects.loc[rows[subject], "reason"] = f"short scan: under {plan.n_windows} windows"
+        elif plan.flat(cohort.series[subject], subject).any():
+            subjects.loc[rows[subject], "reason"] = "empty regions: flat for a whole window"
     stays = subjects["reason"] == ""
     fitted = cohort.keeping(stays[subjects["included"]].to_numpy())
     return replace(fitted, subjects=subjects.assign(included=stays))

@@ -83,10 +83,21 @@ def read_simulated(parameters: CohortParameters) -> Source:
 def brain_signal(
     rng: np.random.Generator, networks: Floats, drift: float, n_volumes: int = N_VOLUMES
 ) -> Floats:
-    """One person's (volume, region) signal: the shared networks, two own patterns, and noise.
+    """Simulate one person's signal: the shared networks, two patterns of their own, and noise.
 
-    The patterns' amplitudes are √(1 + drift·t) and √(1 − drift·t) as t goes from −1 to 1, so
-    `drift` leaves the whole scan's expected covariance as it is. networks: (network, region).
+    Parameters
+    ----------
+    rng : numpy.random.Generator
+    networks : array of shape (network, region)
+        How strongly each region belongs to each network.
+    drift : float
+        From 0 to 1. The two patterns' amplitudes are √(1 + drift·t) and √(1 − drift·t) as t goes
+        from −1 to 1, so the whole scan's expected covariance is the same at any drift.
+    n_volumes : int
+
+    Returns
+    -------
+    array of shape (volume, region)
     """
     n_regions = networks.shape[1]
     t = np.linspace(-1, 1, n_volumes)[:, None]

@@ -44,6 +44,12 @@ class Shuffling(NamedTuple):
         decisions = cross_validate(features, design.labels, folds, classifier)
         return float(Scorer(design, folds).under(protocol).balanced_accuracy(decisions))
 
+    def p_value(self, observed: float, scores: Floats) -> float:
+        """Compare a true score with the shuffles' scores, which may have stopped early."""
+        if len(scores) < len(self.shuffles):
+            return ENOUGH / len(scores)
+        return float(shuffle_p(observed, scores))
+
     def of_test_sites(self, decisions: Floats) -> Floats:
         """(shuffle,) scores. Their labels shaped no decision, so only the scoring is done again."""
         designs = (self.design._replace(labels=labels) for labels in self.shuffles)
@@ -64,11 +70,6 @@ def shuffled_accuracy(
         batch = parallel_map(_score, numbers, shuffling, features, classifier, label="Shuffles")
         scores = np.r_[scores, batch]
     return scores[: np.searchsorted(np.cumsum(scores >= stop_at - TIE), ENOUGH) + 1]
-
-
-def p_of_chance(observed: float, scores: Floats, n_shuffles: int) -> float:
-    """scores: from `shuffled_accuracy`, which was offered `n_shuffles`."""
-    return ENOUGH / len(scores) if len(scores) < n_shuffles else float(shuffle_p(observed, scores))
 
 
 def _score(number: int, shuffling: Shuffling, features: Features, classifier: Classifier) -> float:

@@ -9,31 +9,31 @@ from hodfc_utils.evaluation.group_tests import holm
 from hodfc_utils.evaluation.nuisance import Nuisance
 from hodfc_utils.method.scaling import standardise
 
-FEWEST_PER_GROUP = 5
-
 # A name, and (subject, column) values with NaN where unknown. Categories are columns of 0 and 1.
 Confounds = dict[str, Floats]
 
 
-def known_rows(values: Floats) -> Ints:
-    return np.flatnonzero(~np.isnan(values).any(axis=1))
+def confound_relations(measures: pd.DataFrame, labels: Ints, confounds: Confounds) -> pd.DataFrame:
+    """Correlate each measure with each confound, among people of the same group.
 
+    Parameters
+    ----------
+    measures : DataFrame
+        A row for each subject. The name of its columns' index heads the measures in the result.
+    labels : array of shape (subject,)
+    confounds : dict of arrays of shape (subject, column)
+        NaN marks an unknown value. Categories are columns of 0 and 1.
 
-def can_be_checked(values: Floats, labels: Ints) -> bool:
-    rows = known_rows(values)
-    enough = np.bincount(labels[rows], minlength=2).min() >= FEWEST_PER_GROUP
-    return bool(enough and standardise(values[rows]).any())
-
-
-def relations(measures: pd.DataFrame, labels: Ints, confounds: Confounds) -> pd.DataFrame:
-    """Each column of `measures` against each confound, over those whose value is known.
-
-    `r` is the partial correlation given group: without a sign for a confound of several columns,
-    such as site. `p` is from the F test, and `p_holm` is corrected over the whole table.
+    Returns
+    -------
+    DataFrame
+        A row for each confound and measure. ``r`` is the partial correlation given group, and has
+        no sign for a confound of several columns. ``p`` is from the F test, and ``p_holm`` is
+        corrected over the whole table.
     """
     rows = []
     for confound, values in confounds.items():
-        known = known_rows(values)
+        known = np.flatnonzero(~np.isnan(values).any(axis=1))
         groups, scaled = np.eye(2)[labels[known]], standardise(values[known])
         without, given = Nuisance(groups), Nuisance(np.hstack([groups, scaled]))
         n_terms, left = given.rank - without.rank, len(known) - given.rank

@@ -9,9 +9,10 @@ from scipy import sparse, stats
 from scipy.sparse.csgraph import connected_components
 
 from hodfc_utils.arrays import Floats, Ints
-from hodfc_utils.evaluation.group_tests import Model, shuffle_p
+from hodfc_utils.evaluation.group_tests import GroupModel, shuffle_p
 from hodfc_utils.evaluation.strata import Design
-from hodfc_utils.method.losfc import unit_rows, upper_triangle
+from hodfc_utils.method.hodfc import upper_triangle
+from hodfc_utils.method.scaling import unit_rows
 
 SET_THRESHOLD = 3.1
 # Two regions that are copies of each other would have an infinite z.
@@ -19,7 +20,16 @@ LARGEST_R = 1 - 1e-12
 
 
 def fisher_z(series: Sequence[Floats]) -> Floats:
-    """(subject, connection), from (volume, region) scans."""
+    """Correlate every two regions over the whole scan, and apply Fisher's transform.
+
+    Parameters
+    ----------
+    series : list of arrays of shape (volume, region)
+
+    Returns
+    -------
+    array of shape (subject, connection)
+    """
     units = (unit_rows(scan.T) for scan in series)
     r = np.stack([upper_triangle(unit @ unit.T) for unit in units])
     return np.asarray(np.arctanh(r.clip(-LARGEST_R, LARGEST_R)))
@@ -52,7 +62,23 @@ class Tests(NamedTuple):
 
 
 def connection_tests(series: Sequence[Floats], design: Design, shuffles: Ints) -> Tests:
-    model = Model(design)
+    """Test each connection's `fisher_z` between the groups.
+
+    Parameters
+    ----------
+    series : list of arrays of shape (volume, region)
+    design : Design
+        In a notebook, ``run.design``.
+    shuffles : array of shape (shuffle, subject)
+        The shuffled labels.
+
+    Returns
+    -------
+    named tuple of arrays of shape (connection,)
+        ``t``, ``p``, ``p_fdr`` and ``p_familywise``; and for the network-based statistic the number
+        of the connection's ``set``, which is 0 for none, and that set's ``p_set``.
+    """
+    model = GroupModel(design)
     t_under = model.t_under(fisher_z(series))
     t = t_under(design.labels)
     largest_t, largest_set = np.array(

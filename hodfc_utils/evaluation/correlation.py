@@ -15,11 +15,23 @@ from hodfc_utils.method.scaling import standardise
 FEWEST_DEGREES_OF_FREEDOM = 4
 
 
-class Given:
-    """Takes group, site and covariates out of some people's measures.
+class PartialCorrelation:
+    """Correlate measures after taking group, site and covariates out of them.
 
-    covariates: each (subject, column), NaN where unknown. usable: who has the measures.
-    rows: those who also have every covariate. Of relatives, only the first is among them.
+    Parameters
+    ----------
+    design : Design
+    covariates : iterable of arrays of shape (subject, column)
+        NaN marks an unknown value.
+    usable : array of int
+        The subjects who have the measures.
+
+    Attributes
+    ----------
+    rows : array of int
+        Those of them who also have every covariate. Of relatives, only the first is among them.
+    has_enough : bool
+        Whether they are enough for a correlation.
     """
 
     def __init__(self, design: Design, covariates: Iterable[Floats], usable: Ints) -> None:
@@ -29,6 +41,7 @@ class Given:
         self.rows = np.sort(complete[np.unique(design.families[complete], return_index=True)[1]])
         self._nuisance = Nuisance(np.hstack([sites, standardise(columns, self.rows)])[self.rows])
         self.degrees_of_freedom = len(self.rows) - self._nuisance.rank - 1
+        self.has_enough = self.degrees_of_freedom >= FEWEST_DEGREES_OF_FREEDOM
 
     def residuals(self, values: Floats) -> Floats:
         """(subject, ...) to (row, ...), in the values' own units."""
@@ -36,7 +49,7 @@ class Given:
 
     def correlations(self, first: Floats, second: Floats) -> Floats:
         """(column,) partial correlations, from (subject, column) arrays. NaN if nothing varies."""
-        if self.degrees_of_freedom < FEWEST_DEGREES_OF_FREEDOM:
+        if not self.has_enough:
             return np.full(max(first.shape[1], second.shape[1]), np.nan)
         a, b = (self.residuals(standardise(values, self.rows)) for values in (first, second))
         squares = (np.square(x).sum(axis=0) for x in (a, b))

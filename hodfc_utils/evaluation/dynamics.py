@@ -11,8 +11,8 @@ from hodfc_utils.arrays import Bools, Floats
 from hodfc_utils.evaluation.group_tests import shuffle_p
 from hodfc_utils.evaluation.surrogates import Scans
 from hodfc_utils.method.cleaning import STOPBAND_FACTOR, power_above
-from hodfc_utils.method.losfc import round_half_up, window_counts
 from hodfc_utils.method.scaling import standardise
+from hodfc_utils.method.windows import WindowPlan, round_half_up
 
 # Filtered cohorts have under 0.1% of their power past the cutoff, and raw ones over 11%.
 LEAST_POWER_IF_UNFILTERED = 0.01
@@ -26,7 +26,7 @@ NARROWEST_HZ, NARROWEST_RATIO = 0.05, 4.5
 FEWEST_TRIMMED_WINDOWS = 3
 
 
-class Terms(NamedTuple):
+class DynamicsTest(NamedTuple):
     """How the test is made for one cohort."""
 
     scans: Scans  # what the method's surrogates are made from
@@ -35,49 +35,67 @@ class Terms(NamedTuple):
     margin: float = MARGIN
     obstacle: str = ""  # why there can be no verdict
 
+    def table(self, observed: Floats, in_surrogates: Floats) -> pd.DataFrame:
+        """Test (subject,) mean HodFC against its (surrogate, subject) values, in one row.
 
-def terms_of_test(
-    series: Sequence[Floats], before_filter: Scans, windows_s: Sequence[float]
-) -> Terms:
-    """series: each (volume, region), as analysed. windows_s: the window's length and step.
+        The test is one-sided, since dynamics lower HodFC. With no verdict, there is no p.
+        """
+        p = shuffle_p(-observed.mean() - self.margin, -in_surrogates.mean(axis=1))
+        row = {
+            "mean_hodfc": observed.mean(),
+            "in_surrogates": in_surrogates.mean(),
+            "p": np.nan if self.obstacle else float(p),
+            "n_surrogates": len(in_surrogates),
+            "margin": self.margin,
+            "trimmed_start_s": self.trimmed_s[0],
+            "trimmed_end_s": self.trimmed_s[1],
+        }
+        return pd.DataFrame([row])
 
-    before_filter: with no series if the scans came filtered.
 
-    A filter marks a scan's ends, which then pass for change. Where the filter runs here, the
+def plan_dynamics_test(
+    series: Sequence[Floats],
+    unfiltered: Sequence[Floats],
+    band_hz: tuple[float, float],
+    plan: WindowPlan,
+) -> DynamicsTest:
+    """Decide how these scans can be compared fairly with their surrogates.
+
+    A filter marks a scan's ends, which then pass for change. Where the filter ran here, the
     surrogates go through it too. Otherwise the ends are left out.
+
+    Parameters
+    ----------
+    series : list of arrays of shape (volume, region)
+        The scans as they are analysed.
+    unfiltered : list of arrays of shape (volume, region)
+        The same just before the filter, or an empty list if they came filtered.
+    band_hz : (float, float)
+        The band that the filter passes.
+    plan : WindowPlan
+        The windows of these scans.
+
+    Returns
+    -------
+    DynamicsTest
+        Its ``scans``, or its ``trimmed`` ones if it has them, are for `on_surrogates`. Its
+        ``obstacle`` says why there can be no verdict, and its ``table`` makes the test.
     """
+    before_filter = Scans(unfiltered, plan.trs, band_hz)
     if before_filter.series and _is_unfiltered(before_filter):
-        return Terms(before_filter)
+        return DynamicsTest(before_filter)
     whole = Scans(series, trs := before_filter.trs)
     settling = {tr: _settling(series, trs == tr) for tr in set(trs)}
     ends = np.array([round_half_up(TRIM_S / tr) for tr in trs])
     starts = ends + [settling[tr] for tr in trs]
     middles = [x[start : len(x) - end] for x, start, end in zip(series, starts, ends, strict=True)]
-    if min(window_counts(middles, trs, *windows_s)) < FEWEST_TRIMMED_WINDOWS:
-        return Terms(whole, obstacle="without their ends, the scans are too short")
+    if plan.for_scans(middles, trs).n_windows < FEWEST_TRIMMED_WINDOWS:
+        return DynamicsTest(whole, obstacle="without their ends, the scans are too short")
     low, high = _band(middles, trs)
     narrow = high - low < NARROWEST_HZ or high < NARROWEST_RATIO * low
     obstacle = f"the scans' band, about {low:.3f} to {high:.3f} Hz, is too narrow" if narrow else ""
     lost = float(max(starts * trs)), float(max(ends * trs))
-    return Terms(whole, Scans(middles, trs), lost, MARGIN_IF_TRIMMED, obstacle)
-
-
-def dynamics_table(observed: Floats, in_surrogates: Floats, terms: Terms) -> pd.DataFrame:
-    """One row. observed: (subject,) mean HodFC. in_surrogates: (surrogate, subject).
-
-    The test is one-sided, since dynamics lower HodFC. With no verdict, there is no p.
-    """
-    p = shuffle_p(-observed.mean() - terms.margin, -in_surrogates.mean(axis=1))
-    row = {
-        "mean_hodfc": observed.mean(),
-        "in_surrogates": in_surrogates.mean(),
-        "p": np.nan if terms.obstacle else float(p),
-        "n_surrogates": len(in_surrogates),
-        "margin": terms.margin,
-        "trimmed_start_s": terms.trimmed_s[0],
-        "trimmed_end_s": terms.trimmed_s[1],
-    }
-    return pd.DataFrame([row])
+    return DynamicsTest(whole, Scans(middles, trs), lost, MARGIN_IF_TRIMMED, obstacle)
 
 
 def _is_unfiltered(scans: Scans) -> bool:

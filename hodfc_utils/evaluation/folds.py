@@ -1,11 +1,11 @@
 """Cross-validation folds, the same for every method."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from hodfc_utils.arrays import Ints
+from hodfc_utils.arrays import Floats, Ints
 from hodfc_utils.evaluation.strata import Design
 from hodfc_utils.method.randomness import stream
 from hodfc_utils.method.split import Split
@@ -33,6 +33,24 @@ class Folds(NamedTuple):
         """The same folds, in a cohort of only these rows."""
         tested = rows[rows >= self.n_training] - self.n_training
         return Folds(self.assignment[:, tested], self.by_site, len(rows) - len(tested))
+
+    def splits(self, labels: Ints) -> Iterator[Split]:
+        """Yield each fold of each repeat, with the labels of its training subjects."""
+        if self.n_training:
+            yield Split(0, 0, np.arange(self.n_training), self.tested, labels[: self.n_training])
+            return
+        for repeat, assignment in enumerate(self.assignment):
+            for fold in np.unique(assignment).tolist():
+                train, test = np.flatnonzero(assignment != fold), np.flatnonzero(assignment == fold)
+                yield Split(repeat, fold, train, test, labels[train])
+
+    def gather(self, parts: Iterable[Floats]) -> Floats:
+        """Join each split's (..., test subject) values into one (..., repeat, subject) array."""
+        in_fold_order = np.concatenate(list(parts), axis=-1)
+        values = np.empty(in_fold_order.shape)
+        repeat = np.arange(len(self.assignment)).repeat(self.assignment.shape[1])
+        values[..., np.lexsort((self.assignment.ravel(), repeat))] = in_fold_order
+        return values.reshape(*values.shape[:-1], *self.assignment.shape)
 
 
 def held_out(n_training: int, n_tested: int) -> Folds:
@@ -65,16 +83,6 @@ def deal(design: Design, n_folds: int, rng: np.random.Generator) -> Ints:
         folds[units == unit] = fold = np.lexsort((held.sum(axis=1), held @ counts))[0]
         held[fold] += counts
     return folds
-
-
-def splits(folds: Folds, labels: Ints) -> Iterator[Split]:
-    if folds.n_training:
-        yield Split(0, 0, np.arange(folds.n_training), folds.tested, labels[: folds.n_training])
-        return
-    for repeat, assignment in enumerate(folds.assignment):
-        for fold in np.unique(assignment).tolist():
-            train, test = np.flatnonzero(assignment != fold), np.flatnonzero(assignment == fold)
-            yield Split(repeat, fold, train, test, labels[train])
 
 
 def _units(design: Design, n_folds: int) -> Ints:

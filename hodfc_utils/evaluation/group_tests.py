@@ -10,24 +10,26 @@ from hodfc_utils.arrays import Floats, Ints
 from hodfc_utils.evaluation.nuisance import Nuisance
 from hodfc_utils.evaluation.scoring import LEVEL
 from hodfc_utils.evaluation.strata import Design
-from hodfc_utils.method.gnc_hodfc import Prepared, learn
-from hodfc_utils.method.graph_features import FEATURES
 from hodfc_utils.method.scaling import standardise
-from hodfc_utils.parallel import parallel_map
 
 # Discrete features give shuffles whose t equals the observed one but for rounding.
 TIE = 1e-9
 
 
-def shuffled_features(prepared: Prepared, shuffles: Ints) -> Floats:
-    """(shuffle, subject, 9): the features, with connections and threshold chosen anew each time."""
-    return np.stack(parallel_map(_features_under, shuffles, prepared, label="Shuffles"))
+class GroupModel:
+    """The least-squares regression of a feature on group, site and covariates.
 
+    It uses the subjects who have every covariate. With one site and no covariates it gives
+    Student's t and Hedges' g. Both are positive where the patients are higher.
 
-class Model:
-    """The OLS fit of a feature on group, site and covariates, over those who have every covariate.
+    Parameters
+    ----------
+    design : Design
+        In a notebook, ``run.design``.
 
-    With one site and no covariates it gives Student's t and Hedges' g, patients minus controls.
+    Attributes
+    ----------
+    degrees_of_freedom : int
     """
 
     def __init__(self, design: Design) -> None:
@@ -65,20 +67,58 @@ class Model:
 
 
 def shuffle_p(observed: Floats | float, null: Floats) -> Floats:
-    """The share of the (shuffle, ...) null, and the observation itself, that reaches `observed`."""
+    """Compute a permutation p-value, counting the observation as one of the shuffles.
+
+    Parameters
+    ----------
+    observed : float, or array of shape (...)
+    null : array of shape (shuffle, ...)
+        The same statistic in each shuffle. Larger values are more extreme.
+
+    Returns
+    -------
+    array of shape (...)
+    """
     reached = (null >= observed - TIE).sum(axis=0)
     return np.where(np.isnan(observed), np.nan, (1 + reached) / (1 + len(null)))
 
 
 def holm(p: pd.Series) -> pd.Series:
-    """Holm's correction over the tests that have a p."""
-    ordered = p.dropna().sort_values()
-    return (ordered * np.arange(len(ordered), 0, -1)).cummax().clip(upper=1).reindex(p.index)
+    """Correct p-values for multiple comparisons by Holm's method.
+
+    Parameters
+    ----------
+    p : Series
+        NaN marks a test that was not made, and does not count.
+
+    Returns
+    -------
+    Series
+    """
+    from statsmodels.stats.multitest import multipletests  # Slow to import, and workers need none.
+
+    tested = p.notna().to_numpy()
+    corrected = pd.Series(np.nan, p.index)
+    if tested.any():
+        corrected[tested] = multipletests(p[tested], method="holm")[1]
+    return corrected
 
 
 def null_t(features: Floats, shuffles: Ints, design: Design) -> Floats:
-    """(shuffle, feature). features: (shuffle, subject, feature), or without the first axis."""
-    model = Model(design)
+    """Compute each feature's t statistic under each shuffle of the labels.
+
+    Parameters
+    ----------
+    features : array of shape (subject, feature), or (shuffle, subject, feature)
+        The second form is for features that were learned anew in each shuffle.
+    shuffles : array of shape (shuffle, subject)
+    design : Design
+
+    Returns
+    -------
+    array of shape (shuffle, feature)
+    """
+    model = GroupModel(design)
     if features.ndim == 2:
         t = list(map(model.t_under(features), shuffles))
     else:
@@ -87,10 +127,25 @@ def null_t(features: Floats, shuffles: Ints, design: Design) -> Floats:
 
 
 def group_table(
-    features: Floats, design: Design, shuffled_t: Floats, names: Sequence[str] = FEATURES
+    features: Floats, design: Design, shuffled_t: Floats, names: Sequence[str]
 ) -> pd.DataFrame:
-    """A row per feature. features: (subject, feature). shuffled_t: from `null_t`."""
-    model, students = Model(design), Model(design.plain())
+    """Test each feature between the groups.
+
+    Parameters
+    ----------
+    features : array of shape (subject, feature)
+    design : Design
+    shuffled_t : array of shape (shuffle, feature)
+        The result of `null_t`.
+    names : list of str
+        The names of the features.
+
+    Returns
+    -------
+    DataFrame
+        A row for each feature, with the groups' means and SDs, Hedges' g, t and three p-values.
+    """
+    model, students = GroupModel(design), GroupModel(design.plain())
     t, plain_t = (each.t(features, design.labels) for each in (model, students))
     patients, controls = (features[np.flatnonzero(design.labels == k)] for k in (1, 0))
     return pd.DataFrame(
@@ -107,7 +162,3 @@ def group_table(
             "p_familywise": shuffle_p(np.abs(t), np.abs(shuffled_t).max(axis=1, keepdims=True)),
         }
     )
-
-
-def _features_under(labels: Ints, prepared: Prepared) -> Floats:
-    return learn(prepared, labels).features

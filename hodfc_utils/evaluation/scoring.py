@@ -33,11 +33,23 @@ class Estimate(NamedTuple):
 
 
 class Scorer:
-    """Scores decision values on one set of folds, with the weights of one design.
+    """Score decision values on one set of folds, with the weights of one design.
 
-    Weights balance the groups over the cohort, and not inside each fold. So a subject counts by
-    their share of their whole group's weight: shares of a small fold would let confounds back in.
-    Decisions of fewer repeats than the folds have are those of the first ones.
+    The weights balance the groups over the cohort, and not inside each fold: shares of a small fold
+    would let confounds back in. Decisions of fewer repeats than the folds have are taken to be
+    those of the first repeats. In a notebook, ``run.scorer`` is the one that every method is scored
+    with.
+
+    Parameters
+    ----------
+    design : Design
+    folds : Folds
+
+    Attributes
+    ----------
+    labels, weights : arrays of shape (subject,)
+    effective_sizes : array of shape (2,)
+        How many equally weighted patients, and then controls, the groups are worth.
     """
 
     def __init__(self, design: Design, folds: Folds) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from hodfc_utils.arrays import Bools, Floats, Ints
-from hodfc_utils.method.logistic import fit_logistic
+from hodfc_utils.method.fast.logistic import fit_logistic
 from hodfc_utils.method.randomness import stream
 from hodfc_utils.method.scaling import standardise
 
@@ -103,13 +103,22 @@ def effective_sizes(labels: Ints, weights: Floats) -> Floats:
 
 
 def shuffled_labels(design: Design, n_shuffles: int, seed: int, folds: Ints | int = 0) -> Ints:
-    """(shuffle, subject): labels redrawn within strata, each stratum keeping its group sizes.
+    """Redraw the labels within strata, so that each stratum keeps its group sizes.
 
-    With covariates, a draw is as likely as the covariates make it (a conditional permutation
-    test), so an age gap inside a stratum is there in the shuffles too. A family changes its
-    labels all together or not at all: one member is drawn for, and the others follow.
+    With covariates, a draw is as likely as the covariates make it (a conditional permutation test),
+    so an age gap inside a stratum is in the shuffles too. A family changes its labels all together
+    or not at all: one member is drawn for, and the others follow.
 
-    folds: (subject,). If given, each fold's part of a stratum keeps its group sizes too.
+    Parameters
+    ----------
+    design : Design
+    n_shuffles, seed : int
+    folds : array of shape (subject,), optional
+        If it is given, each fold's part of a stratum keeps its group sizes too.
+
+    Returns
+    -------
+    array of shape (shuffle, subject)
     """
     labels, n = design.labels, len(design.labels)
     log_odds = _fit_propensity(labels, design.strata, design.covariates, design.known)[1]

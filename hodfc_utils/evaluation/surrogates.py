@@ -8,7 +8,6 @@ from scipy import fft, signal
 
 from hodfc_utils.arrays import Floats
 from hodfc_utils.method.cleaning import ideal_filter
-from hodfc_utils.method.hodfc import mean_similarity, similarity_by_lag, window_similarity
 from hodfc_utils.method.randomness import stream
 from hodfc_utils.parallel import parallel_map
 
@@ -55,16 +54,27 @@ def surrogate_scans(scans: Scans, seed: int, number: int) -> list[Floats]:
     return made
 
 
-def likeness(losfc: Floats) -> tuple[Floats, Floats]:
-    """HodFC over all connections: each subject's mean, and the cohort's at each lag."""
-    hodfc = window_similarity(losfc)
-    return mean_similarity(hodfc), similarity_by_lag(hodfc).mean(axis=0)
-
-
 def on_surrogates(
     analysis: Callable[[list[Floats], int], tuple[Any, ...]], scans: Scans, n: int, seed: int
 ) -> tuple[Floats, ...]:
-    """Each result of `analysis(series, number)` as (surrogate, ...), over n surrogate cohorts."""
+    """Repeat an analysis on phase-randomised copies of a cohort.
+
+    Parameters
+    ----------
+    analysis : callable
+        It is called with a list of (volume, region) surrogates and their number, counted from 0,
+        and returns a tuple of numbers or arrays.
+    scans : Scans
+        What the surrogates are made from, as `plan_dynamics_test` gives it.
+    n : int
+        The number of surrogate cohorts.
+    seed : int
+
+    Returns
+    -------
+    tuple of arrays of shape (surrogate, ...)
+        One for each result of the analysis.
+    """
     # As one array, the scans are shared among the workers. A list would be copied for every chunk.
     joined, ends = np.concatenate(scans.series), np.cumsum(list(map(len, scans.series)))[:-1]
 

@@ -10,15 +10,14 @@ from itertools import product
 import numpy as np
 
 from hodfc_utils.arrays import Bools, Floats, Ints
-from hodfc_utils.evaluation.folds import Folds, deal, splits
+from hodfc_utils.evaluation.folds import Folds, deal
 from hodfc_utils.evaluation.scoring import Scorer
 from hodfc_utils.evaluation.strata import Design
-from hodfc_utils.evaluation.validation import gather
 from hodfc_utils.method.classifiers import Classifier, with_each
+from hodfc_utils.method.fast.svm import kernel_decisions
 from hodfc_utils.method.randomness import stream
 from hodfc_utils.method.scaling import standardise
 from hodfc_utils.method.split import Split
-from hodfc_utils.method.svm import kernel_decisions
 from hodfc_utils.method.threshold import best_index
 from hodfc_utils.parallel import parallel_map
 
@@ -30,18 +29,50 @@ KERNEL_STEPS = 4
 def curve_on_everyone(
     candidates: Floats, design: Design, folds: Folds, classifier: Classifier
 ) -> Floats:
-    """(candidate,) balanced accuracy on the run's first repeats, without weights."""
+    """Cross-validate each setting on everyone, as the paper does.
+
+    Parameters
+    ----------
+    candidates : array of shape (subject, setting, feature)
+        The features at each setting of a method.
+    design : Design
+    folds : Folds
+        At most the first 50 repeats are used.
+    classifier : callable
+
+    Returns
+    -------
+    array of shape (setting,)
+        The balanced accuracy, without weights.
+    """
     first = folds.first(CURVE_REPEATS)
     parts = parallel_map(
-        _fold, splits(first, design.labels), candidates, classifier, label="Settings"
+        _fold, first.splits(design.labels), candidates, classifier, label="Settings"
     )
-    return Scorer(design.plain(), first).balanced_accuracy(gather(first, parts))
+    return Scorer(design.plain(), first).balanced_accuracy(first.gather(parts))
 
 
 def choose_in_fold(
     split: Split, candidates: Floats, design: Design, classifier: Classifier, seed: int
 ) -> tuple[Floats, int]:
-    """Everyone's features at the best setting of one inner run, and which setting that is."""
+    """Choose a setting by an inner cross-validation of one fold's training subjects.
+
+    Parameters
+    ----------
+    split : Split
+    candidates : array of shape (subject, setting, feature)
+        The features at each setting of a method.
+    design : Design
+    classifier : callable
+    seed : int
+
+    Returns
+    -------
+    features : array of shape (subject, feature)
+        Everyone's, at the best setting. Ties go to the first.
+    choice : int
+        The index of that setting.
+    """
     choice = best_in_fold(split, lambda inner: _fold(inner, candidates, classifier), design, seed)
     return candidates[:, choice], choice
 
@@ -51,19 +82,24 @@ def best_in_fold(split: Split, decide: Callable[[Split], Floats], design: Design
     inner_design, rows = design.of(split.train, split.labels), split.train
     rng = stream(seed, "inner folds", split.repeat, split.fold)
     folds = Folds(deal(inner_design, INNER_FOLDS, rng)[None])
-    inner = (
-        s._replace(train=rows[s.train], test=rows[s.test]) for s in splits(folds, split.labels)
-    )
-    decisions = gather(folds, map(decide, inner))
+    inner = (s._replace(train=rows[s.train], test=rows[s.test]) for s in folds.splits(split.labels))
+    decisions = folds.gather(map(decide, inner))
     return best_index(Scorer(inner_design, folds).balanced_accuracy(decisions))
 
 
 @dataclass(frozen=True)
 class MultiKernelSvm:
-    """An SVM on a weighted sum of linear kernels, one for each block of the features.
+    """A classifier: an SVM on a weighted sum of linear kernels, one for each block of the features.
 
-    select: from z-scored (subject, block, feature) values and labels, the (block, feature) mask of
-        those to keep. It is called anew in each of the inner folds that choose the weights.
+    Parameters
+    ----------
+    n_blocks : int
+        The features are cut into so many blocks of equal size.
+    select : callable
+        From z-scored (subject, block, feature) values and their labels to the (block, feature) mask
+        of those to keep. It is called anew in each of the inner folds that choose the weights.
+    design : Design
+    seed : int
     """
 
     n_blocks: int

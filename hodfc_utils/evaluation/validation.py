@@ -1,6 +1,6 @@
 """Cross-validation of any method: of fixed features, or of those that each fold learns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from hodfc_utils.arrays import Floats, Ints
 from hodfc_utils.errors import InputError, listed
-from hodfc_utils.evaluation.folds import Folds, splits
+from hodfc_utils.evaluation.folds import Folds
 from hodfc_utils.method.classifiers import Classifier, svm
 from hodfc_utils.method.split import Split
 from hodfc_utils.method.together import together
@@ -22,7 +22,25 @@ Features = Floats | Callable[[Split], Any]
 def cross_validate(
     features: Features, labels: Ints, folds: Folds, classifier: Classifier = svm
 ) -> Floats:
-    """(repeat, subject) out-of-fold decision values."""
+    """Train and test a classifier on every fold.
+
+    Parameters
+    ----------
+    features : array of shape (subject, feature), or callable
+        A function is called with each `Split`, and returns everyone's features.
+    labels : array of shape (subject,)
+        1 for a patient and 0 for a control.
+    folds : Folds
+        In a notebook, ``run.scorer.folds``.
+    classifier : callable
+        From the features and a `Split` to the test subjects' decisions. By default, the paper's
+        SVM.
+
+    Returns
+    -------
+    array of shape (repeat, subject)
+        The out-of-fold decision values. Above zero means patient.
+    """
     return validate(features, labels, folds, classifier)[0][0]
 
 
@@ -41,9 +59,9 @@ def validate(
     n_subjects = folds.tested[-1] + 1  # without the new people
     features = features if callable(features) else as_features(features[:n_subjects], n_subjects)
     shared = features, n_subjects, classifier, static
-    results = parallel_map(_fold, splits(folds, labels), *shared, label="Folds")
+    results = parallel_map(_fold, folds.splits(labels), *shared, label="Folds")
     decisions, *learned = zip(*results, strict=True)
-    return gather(folds, decisions), *map(np.array, learned)
+    return folds.gather(decisions), *map(np.array, learned)
 
 
 def trained_on_everyone(
@@ -69,7 +87,7 @@ class ByFold:
 
 def learned_by_fold(features: Features, labels: Ints, folds: Folds) -> Floats:
     """`ByFold.values`. The splits' labels are withheld, so that none can be used by mistake."""
-    blind = (split._replace(labels=labels[:0]) for split in splits(folds, labels))
+    blind = (split._replace(labels=labels[:0]) for split in folds.splits(labels))
     values = np.array(
         [each[0] for each in parallel_map(_features_for, blind, features, label="Folds")]
     )
@@ -92,15 +110,6 @@ def as_features(values: Any, n_subjects: int) -> Floats:
         rows = np.flatnonzero(~np.isfinite(array.sum(axis=1)))
         raise InputError(f"The features hold NaN or an infinite value, in the rows {listed(rows)}.")
     return array
-
-
-def gather(folds: Folds, parts: Iterable[Floats]) -> Floats:
-    """Folds' (..., test subject) values, in the order of `splits`, to (..., repeat, subject)."""
-    in_fold_order = np.concatenate(list(parts), axis=-1)
-    values = np.empty(in_fold_order.shape)
-    repeat = np.arange(len(folds.assignment)).repeat(folds.assignment.shape[1])
-    values[..., np.lexsort((folds.assignment.ravel(), repeat))] = in_fold_order
-    return values.reshape(*values.shape[:-1], *folds.assignment.shape)
 
 
 def _fold(

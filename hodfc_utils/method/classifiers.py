@@ -11,16 +11,28 @@ from typing import Any
 import numpy as np
 
 from hodfc_utils.arrays import Floats, Ints
-from hodfc_utils.method.logistic import fit_kernel_logistic, fit_logistic
+from hodfc_utils.method.fast.logistic import fit_kernel_logistic, fit_logistic
+from hodfc_utils.method.fast.svm import balanced, kernel_decisions, rbf_decisions
 from hodfc_utils.method.scaling import standardise
 from hodfc_utils.method.split import Split
-from hodfc_utils.method.svm import balanced, kernel_decisions, rbf_decisions
 
 Classifier = Callable[[Floats, Split], Floats]
 
 
 def svm(features: Floats, split: Split) -> Floats:
-    """a support vector machine (RBF kernel, C = 1, gamma = 1/features, balanced classes)"""
+    """Classify by the paper's support vector machine, on z-scored features.
+
+    Parameters
+    ----------
+    features : array of shape (subject, feature)
+    split : Split
+        Who trains, and who is tested.
+
+    Returns
+    -------
+    array of shape (test subject,)
+        The decision values. Above zero means patient.
+    """
     if features.shape[1] <= len(features):
         return rbf_decisions(standardise(features, split.train)[:, None], split)[0]
     # Most of the work. Symmetry halves it, and so does the precision that the solver keeps anyway.
@@ -31,22 +43,51 @@ def svm(features: Floats, split: Split) -> Floats:
 
 
 def linear_svm(features: Floats, split: Split) -> Floats:
-    """a linear support vector machine (C = 1, balanced classes)"""
+    """Classify by a linear support vector machine, on z-scored features.
+
+    Parameters
+    ----------
+    features : array of shape (subject, feature)
+    split : Split
+        Who trains, and who is tested.
+
+    Returns
+    -------
+    array of shape (test subject,)
+        The decision values. Above zero means patient.
+    """
     scaled = standardise(features, split.train)
     return kernel_decisions((scaled @ scaled.T)[None], split)[0]
 
 
 def logistic(features: Floats, split: Split) -> Floats:
-    """logistic regression (L2 penalty, C = 1, balanced classes)"""
+    """Classify by logistic regression, on z-scored features."""
     return unscaled_logistic(standardise(features, split.train), split)
 
 
-# Their docstrings are what the methods text calls them.
-CLASSIFIERS = {each.__name__: each for each in (svm, linear_svm, logistic)}
+CLASSIFIERS = {"svm": svm, "linear_svm": linear_svm, "logistic": logistic}
+# What the methods text calls them.
+DESCRIPTIONS: dict[Classifier, str] = {
+    svm: "a support vector machine (RBF kernel, C = 1, gamma = 1/features, balanced classes)",
+    linear_svm: "a linear support vector machine (C = 1, balanced classes)",
+    logistic: "logistic regression (L2 penalty, C = 1, balanced classes)",
+}
 
 
 def unscaled_logistic(features: Floats, split: Split) -> Floats:
-    """`logistic`, for features that already share a meaningful scale."""
+    """Classify by logistic regression, for features that already share a meaningful scale.
+
+    Parameters
+    ----------
+    features : array of shape (subject, feature)
+    split : Split
+        Who trains, and who is tested.
+
+    Returns
+    -------
+    array of shape (test subject,)
+        The decision values. Above zero means patient.
+    """
     if 2 * features.shape[1] > len(split.train):
         return kernel_logistic(products_of(features, split), split)
     columns = np.column_stack([np.ones(len(features)), features])

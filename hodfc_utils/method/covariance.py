@@ -3,7 +3,7 @@
 import numpy as np
 
 from hodfc_utils.arrays import Floats
-from hodfc_utils.method.losfc import upper_triangle
+from hodfc_utils.method.hodfc import upper_triangle
 from hodfc_utils.method.scaling import standardise
 
 

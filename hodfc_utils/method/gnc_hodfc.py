@@ -1,6 +1,6 @@
 """The steps that learn from labels, joined: connections, HodFC, threshold, features.
 
-The notebooks take these steps one at a time. Folds and shuffles call `learn`.
+Notebooks 03 to 05 take these steps one at a time. Folds and shuffles call `learn`.
 """
 
 from typing import NamedTuple
@@ -8,78 +8,108 @@ from typing import NamedTuple
 import numpy as np
 
 from hodfc_utils.arrays import Bools, Floats, Ints
-from hodfc_utils.method.graph_features import graph_features
-from hodfc_utils.method.hodfc import similarity_from, window_similarity, window_sums
+from hodfc_utils.method.fast.window_sums import SharedSums
 from hodfc_utils.method.split import Split
-from hodfc_utils.method.stationarity import mean_deviation, select_connections, stationarity_index
-from hodfc_utils.method.threshold import best_index, candidate_thresholds, relief_curve
+from hodfc_utils.method.stationarity import smallest
+from hodfc_utils.method.steps import Steps
+from hodfc_utils.method.threshold import best_index, candidate_thresholds
 
 
 class Prepared(NamedTuple):
-    """All that needs no labels, computed once, and the two settings of the learned steps."""
+    """All that needs no labels, computed once, and the settings of the learned steps."""
 
+    steps: Steps
     losfc: Floats  # (subject, window, connection)
     variance: Floats  # (subject, connection)
     feature_fraction: float
     threshold_range: tuple[float, ...] | None
-    # Most selections are much alike, so each one's sums are had from these by its differences.
-    # Which connections these are changes the time that it takes, and nothing but rounding error.
-    usual: Bools  # (connection,)
-    usual_sums: Floats
+    shared_sums: SharedSums | None  # only for the paper's `window_similarity`
 
 
 class Learned(NamedTuple):
     connections: Ints  # (kept,)
     threshold: float
     hodfc: Floats  # (subject, window, window), for everyone
-    features: Floats  # (subject, 9), for everyone
+    features: Floats  # (subject, feature), for everyone
 
 
 def prepare(
+    steps: Steps,
     losfc: Floats,
     feature_fraction: float,
     threshold_range: tuple[float, ...] | None = None,
-    variance: Floats | None = None,
 ) -> Prepared:
-    """variance: the stationarity index of the first subjects, if it is known."""
-    losfc = np.asfortranarray(losfc)
-    variance = stationarity_index(losfc) if variance is None else variance
-    spread = mean_deviation(variance, np.arange(len(variance)))
-    usual = spread <= np.quantile(spread, feature_fraction)
-    sums = window_sums(losfc, np.flatnonzero(usual))
-    return Prepared(losfc, variance, feature_fraction, threshold_range, usual, sums)
+    """Do the part of GNC-HodFC that needs no labels, once for all folds and shuffles.
+
+    Parameters
+    ----------
+    steps : Steps
+    losfc : array of shape (subject, window, connection)
+    feature_fraction : float
+        The share of connections to keep.
+    threshold_range : (float, float), optional
+        The lowest and highest threshold to try. By default, the bulk of HodFC.
+
+    Returns
+    -------
+    Prepared
+        The first argument of `learn`. In a notebook, ``run.prepared`` is that of the cohort.
+    """
+    losfc = np.asarray(losfc, order="C" if steps.window_similarity else "F")
+    variance, sums = steps.variance(losfc), None
+    if not steps.window_similarity:
+        # Which connections these are changes the time that a fold takes, and not its result.
+        made_up_labels = np.arange(len(variance)) % 2
+        likely = smallest(Steps().distance(variance, made_up_labels), feature_fraction)
+        sums = SharedSums.of(losfc, likely)
+    return Prepared(steps, losfc, variance, feature_fraction, threshold_range, sums)
 
 
 def learn(prepared: Prepared, labels: Ints, fitting: Ints | None = None) -> Learned:
     """Choose the connections and the threshold on some subjects, and apply them to everyone.
 
-    fitting: those subjects' indices, by default the first rows. labels: theirs alone.
+    Parameters
+    ----------
+    prepared : Prepared
+        The result of `prepare`.
+    labels : array of shape (fitting subject,)
+        1 for a patient and 0 for a control.
+    fitting : array of int, optional
+        The rows of the subjects to learn from. By default, the first ones.
+
+    Returns
+    -------
+    Learned
+        It holds the kept ``connections``, the ``threshold``, and everyone's ``hodfc``, of shape
+        (subject, window, window), and ``features``, of shape (subject, feature).
     """
-    rows = np.arange(len(labels)) if fitting is None else fitting
-    connections = select_connections(prepared.variance, labels, prepared.feature_fraction, rows)
-    hodfc = _similarity(prepared, connections)
+    steps, rows = prepared.steps, np.arange(len(labels)) if fitting is None else fitting
+    kept = smallest(steps.distance(prepared.variance, labels, rows), prepared.feature_fraction)
+    if prepared.shared_sums:
+        hodfc = prepared.shared_sums.similarity(prepared.losfc, kept)
+    else:
+        hodfc = steps.hodfc(prepared.losfc, kept)
     candidates = candidate_thresholds(hodfc[rows], prepared.threshold_range)
-    scores = relief_curve(graph_features(hodfc[rows], candidates), labels)
+    scores = steps.scores(steps.features(hodfc[rows], candidates), labels)
     threshold = float(candidates[best_index(scores)])
-    return Learned(connections, threshold, hodfc, features_at(hodfc, threshold))
+    return Learned(kept, threshold, hodfc, steps.features(hodfc, [threshold])[:, 0])
 
 
 def learn_in_fold(split: Split, prepared: Prepared) -> tuple[Floats, float, Bools]:
-    """Everyone's features, the threshold, and the (connection,) mask that one fold learns."""
+    """Call `learn` on the training subjects of one fold.
+
+    Parameters
+    ----------
+    split : Split
+    prepared : Prepared
+
+    Returns
+    -------
+    features : array of shape (subject, feature)
+    threshold : float
+    kept : boolean array of shape (connection,)
+    """
     learned = learn(prepared, split.labels, split.train)
     kept = np.zeros(prepared.losfc.shape[2], dtype=bool)
     kept[learned.connections] = True
     return learned.features, learned.threshold, kept
-
-
-def _similarity(prepared: Prepared, connections: Ints) -> Floats:
-    change = np.bincount(connections, minlength=len(prepared.usual)) - prepared.usual
-    if np.count_nonzero(change) >= len(connections):
-        return window_similarity(prepared.losfc, connections)
-    more, less = (window_sums(prepared.losfc, np.flatnonzero(change == k)) for k in (1, -1))
-    return similarity_from(prepared.usual_sums + more - less)
-
-
-def features_at(weights: Floats, threshold: float) -> Floats:
-    """(graph, node, node) to the (graph, 9) features at one threshold."""
-    return graph_features(weights, np.array([threshold]))[:, 0]

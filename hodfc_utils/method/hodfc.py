@@ -1,80 +1,36 @@
-"""HodFC: the high-order connectivity between windows."""
+"""Summaries of HodFC, the high-order connectivity between windows."""
 
 import numpy as np
 
-from hodfc_utils.arrays import Floats, Ints
-from hodfc_utils.method.compiled import compiled
-from hodfc_utils.method.losfc import upper_triangle
-
-# Subjects at a time, so that putting an array in the kernel's order makes no second whole copy.
-BLOCK = 64
+from hodfc_utils.arrays import Floats
 
 
-def window_similarity(losfc: Floats, connections: Ints | None = None) -> Floats:
-    """R, (subject, window, window): correlations between windows over the given connections.
+def upper_triangle(matrices: Floats) -> Floats:
+    """Take the entries above the diagonal, row by row.
 
-    losfc: (subject, window, connection), best in Fortran order. By default all connections count.
+    Parameters
+    ----------
+    matrices : array of shape (..., n, n)
+
+    Returns
+    -------
+    array of shape (..., n (n - 1) / 2)
     """
-    chosen = np.arange(losfc.shape[2]) if connections is None else connections
-    size = len(losfc) if losfc.flags.f_contiguous else BLOCK
-    blocks = (window_sums(losfc[s : s + size], chosen) for s in range(0, len(losfc), size))
-    return np.concatenate([similarity_from(sums) for sums in blocks])
-
-
-def window_sums(losfc: Floats, connections: Ints) -> Floats:
-    """(window + 1, window + 1, subject): products summed over connections, of windows and of 1.
-
-    Sums over sets of connections can be added and subtracted.
-    """
-    # Indexing checks the bounds, which the kernel does not.
-    return _sums(np.asfortranarray(losfc, np.float64).T, np.arange(losfc.shape[2])[connections])
-
-
-def similarity_from(sums: Floats) -> Floats:
-    """`window_sums` to R."""
-    totals = sums[-1, :-1]
-    centred = (sums[:-1, :-1] - totals * totals[:, None] / sums[-1, -1]).T
-    norms = np.sqrt(centred.diagonal(axis1=1, axis2=2))
-    return np.ascontiguousarray(centred / (norms[:, :, None] * norms[:, None, :]))
-
-
-def mean_similarity(hodfc: Floats) -> Floats:
-    """(..., window, window) to (...,): the mean over pairs of different windows."""
-    return upper_triangle(hodfc).mean(axis=-1)
+    n = matrices.shape[-1]
+    above = np.flatnonzero(~np.tri(n, dtype=bool))
+    return matrices.reshape(*matrices.shape[:-2], n * n).take(above, axis=-1)
 
 
 def similarity_by_lag(hodfc: Floats) -> Floats:
-    """(..., window, window) to (..., lag): the mean over windows 1, 2, ... steps apart."""
+    """Average HodFC over the pairs of windows that are 1, 2, 3 ... steps apart.
+
+    Parameters
+    ----------
+    hodfc : array of shape (..., window, window)
+
+    Returns
+    -------
+    array of shape (..., lag)
+    """
     lags = range(1, hodfc.shape[-1])
     return np.stack([hodfc.diagonal(lag, -2, -1).mean(axis=-1) for lag in lags], axis=-1)
-
-
-@compiled(fastmath={"contract"})
-def _sums(values: Floats, connections: Ints) -> Floats:
-    """values: (connection, window, subject). Four at a time, the sums are read less often."""
-    _, n_windows, n_subjects = values.shape
-    sums = np.zeros((n_windows + 1, n_windows + 1, n_subjects))
-    blank = np.zeros((n_windows, n_subjects))
-    for k in range(0, len(connections), 4):
-        left = len(connections) - k
-        a = values[connections[k]]
-        b = values[connections[k + 1]] if left > 1 else blank
-        c = values[connections[k + 2]] if left > 2 else blank
-        d = values[connections[k + 3]] if left > 3 else blank
-        for v in range(n_windows):
-            for s in range(n_subjects):
-                sums[n_windows, v, s] += a[v, s] + b[v, s] + c[v, s] + d[v, s]
-            for w in range(v + 1):
-                for s in range(n_subjects):
-                    sums[v, w, s] += (
-                        a[v, s] * a[w, s]
-                        + b[v, s] * b[w, s]
-                        + c[v, s] * c[w, s]
-                        + d[v, s] * d[w, s]
-                    )
-    for v in range(n_windows + 1):
-        for w in range(v):
-            for s in range(n_subjects):
-                sums[w, v, s] = sums[v, w, s]
-    sums[n_windows, n_windows] = len(connections)
-    return sums

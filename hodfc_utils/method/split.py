@@ -6,10 +6,22 @@ from hodfc_utils.arrays import Ints
 
 
 class Split(NamedTuple):
-    """All that a method is told about one fold. The test subjects' labels are not in it."""
+    """One division of the subjects into those to learn from and those to test.
+
+    It is all that a method is told about a fold. The test subjects' labels are not in it.
+
+    Attributes
+    ----------
+    repeat, fold : int
+        Which repeat of the cross-validation this is, and which fold, counted from 0.
+    train, test : arrays of int
+        The subjects' rows in the cohort.
+    labels : array of shape (training subject,)
+        1 for a patient and 0 for a control.
+    """
 
     repeat: int
     fold: int
     train: Ints
     test: Ints
-    labels: Ints  # of the training subjects
+    labels: Ints

@@ -1,80 +1,52 @@
-"""The stationarity criterion: keep the connections whose variance is alike within each group."""
+"""The selection of connections, once each has its within-class distance."""
 
 import numpy as np
 
 from hodfc_utils.arrays import Floats, Ints
-from hodfc_utils.method.compiled import compiled
-from hodfc_utils.method.losfc import round_half_up
+from hodfc_utils.method.windows import round_half_up
 
 FEWEST_CONNECTIONS = 3
-# Connections at a time, so that a group's second reading comes from the processor's cache.
-BLOCK = 512
 
 
-def stationarity_index(losfc: Floats) -> Floats:
-    """V, the variance across windows: (subject, window, connection) to (subject, connection)."""
-    return np.ascontiguousarray(_variances(np.asarray(losfc, dtype=np.float64).T).T)
+def smallest(distance: Floats, fraction: float) -> Ints:
+    """Choose the connections of smallest distance. Ties go to the lower index.
 
+    Parameters
+    ----------
+    distance : array of shape (connection,)
+    fraction : float
+        The share of the connections to keep. Their number is rounded half up.
 
-def within_class_distance(variance: Floats, labels: Ints, fitting: Ints | None = None) -> Floats:
-    """d, (connection,): V's mean absolute deviation within a group, averaged over the groups.
-
-    fitting: the subjects to use, by default everyone. labels: theirs alone.
+    Returns
+    -------
+    array of shape (kept connection,)
+        The indices, in rising order.
     """
-    variance = np.ascontiguousarray(variance, dtype=np.float64)
-    subjects = np.arange(len(variance))
-    rows = subjects if fitting is None else subjects[fitting]
-    controls, patients = (mean_deviation(variance, rows[labels == label]) for label in (0, 1))
-    return (controls + patients) / 2
-
-
-def n_kept(n_connections: int, fraction: float) -> int:
-    return round_half_up(fraction * n_connections)
-
-
-def select_connections(
-    variance: Floats, labels: Ints, fraction: float, fitting: Ints | None = None
-) -> Ints:
-    """The connections of smallest d, as ascending indices. Ties go to the lower index."""
-    distance = within_class_distance(variance, labels, fitting)
-    count = n_kept(len(distance), fraction)
+    count = round_half_up(fraction * len(distance))
     cutoff = np.sort(distance)[max(count - 1, 0)]
     kept = distance < cutoff
     kept[np.flatnonzero(distance == cutoff)[: count - kept.sum()]] = True
     return np.flatnonzero(kept)
 
 
-@compiled(error_model="numpy")
-def mean_deviation(values: Floats, rows: Ints) -> Floats:
-    """Each column's mean absolute deviation over some rows, with no copy of them."""
-    deviations = np.zeros(values.shape[1])
-    for start in range(0, values.shape[1], BLOCK):
-        deviation = deviations[start : start + BLOCK]
-        mean = np.zeros(len(deviation))
-        for row in rows:
-            block = values[row, start : start + BLOCK]
-            for column in range(len(block)):
-                mean[column] += block[column]
-        mean /= len(rows)
-        for row in rows:
-            block = values[row, start : start + BLOCK]
-            for column in range(len(block)):
-                deviation[column] += abs(block[column] - mean[column])
-    return deviations / len(rows)
+def fraction_problem(n_connections: int, fraction: float) -> str:
+    """Say why this share of the connections cannot be kept.
 
+    Parameters
+    ----------
+    n_connections : int
+    fraction : float
 
-@compiled(error_model="numpy")
-def _variances(values: Floats) -> Floats:
-    """(connection, window, subject) to (connection, subject), with no copy of the largest array."""
-    n_connections, n_windows, n_subjects = values.shape
-    variances, totals = np.zeros((n_connections, n_subjects)), np.empty(n_subjects)
-    for k in range(n_connections):
-        totals[:] = 0
-        for window in range(n_windows):
-            for subject in range(n_subjects):
-                totals[subject] += values[k, window, subject]
-        totals /= n_windows
-        for window in range(n_windows):
-            for subject in range(n_subjects):
-                variances[k, subject] += (values[k, window, subject] - totals[subject]) ** 2
-    return variances / n_windows
+    Returns
+    -------
+    str
+        The reason and its remedy, or an empty string if the share can be kept.
+    """
+    if not 0 < fraction <= 1:
+        return f"feature_fraction is a share, above 0 and at most 1, and cannot be {fraction}."
+    if round_half_up(fraction * n_connections) >= FEWEST_CONNECTIONS:
+        return ""
+    return (
+        f"A fraction of {fraction:g} keeps under {FEWEST_CONNECTIONS} of the {n_connections} "
+        "connections, too few to correlate. Raise feature_fraction."
+    )

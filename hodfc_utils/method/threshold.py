@@ -1,75 +1,53 @@
-"""The adaptive threshold: its candidates, and the Relief score that chooses among them."""
+"""The candidates for the adaptive threshold, and the choice among them."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from hodfc_utils.arrays import Floats, Ints
-from hodfc_utils.method.compiled import compiled
-from hodfc_utils.method.losfc import upper_triangle
+from hodfc_utils.arrays import Floats
+from hodfc_utils.method.hodfc import upper_triangle
 
 GRID = np.arange(1, 100) / 100
 PERCENTILES = (10, 90)
-SMALLEST_RANGE = 1e-12
-# Distances held at a time: enough to share NumPy's overhead, few enough to stay in cache.
-BATCH = 2**15
 
 
 def candidate_thresholds(hodfc: Floats, fixed_range: tuple[float, ...] | None = None) -> Floats:
-    """The values of 0.01 ... 0.99 in the bulk of (subject, window, window) HodFC, ascending."""
+    """List the thresholds to try, out of 0.01, 0.02 ... 0.99.
+
+    Parameters
+    ----------
+    hodfc : array of shape (subject, window, window)
+    fixed_range : (float, float), optional
+        The lowest and highest threshold. By default, the 10th and 90th percentile of HodFC.
+
+    Returns
+    -------
+    array of shape (threshold,)
+        In rising order. If the range holds none, it is the one nearest to the median HodFC.
+    """
     pooled = upper_triangle(hodfc)
     low, high = fixed_range or np.percentile(pooled, PERCENTILES)
     inside = GRID[(low <= GRID) & (high >= GRID)]
     return inside if len(inside) else GRID[[np.abs(GRID - np.median(pooled)).argmin()]]
 
 
-def relief_curve(features: Floats, labels: Ints) -> Floats:
-    """(subject, threshold, feature) to the (threshold,) Relief scores.
-
-    A score says how much nearer subjects are to their own group than to the other. It is the value
-    that the paper's random sampling converges to.
-    """
-    ranges = np.ptp(features, axis=0)
-    scaled = (features / np.where(ranges > SMALLEST_RANGE, ranges, np.inf)).transpose(1, 2, 0)
-    groups = (scaled.compress(labels == label, axis=2) for label in (0, 1))
-    smaller, larger = sorted(groups, key=np.size)
-    q, margins = smaller.shape[2] - 1, np.empty(len(scaled))
-    step = max(1, BATCH // larger.shape[2] ** 2)
-    for batch in (slice(start, start + step) for start in range(0, len(scaled), step)):
-        few, many = smaller[batch], larger[batch]
-        between = _distances(few, many)
-        # The q nearest of the smaller group are all but its farthest.
-        to_other = (between.sum(axis=1) - between.max(axis=1)).mean(axis=1)
-        to_other += _sum_of_nearest(between, q)
-        # A subject's own zero distance is among the q + 1 nearest, and adds nothing to their sum.
-        to_own = sum(_sum_of_nearest(_distances(own, own), q + 1) for own in (few, many))
-        margins[batch] = (to_other - to_own) / (2 * q)
-    return margins
-
-
 def best_index(scores: Floats) -> int:
-    """The first of the highest scores. Scores that differ only by rounding are ties."""
+    """Find the first of the highest scores. Scores that differ only by rounding error are ties.
+
+    Parameters
+    ----------
+    scores : array of shape (candidate,)
+
+    Returns
+    -------
+    int
+    """
     return int(np.argmax(scores >= np.max(scores) - 1e-12))
 
 
-def _sum_of_nearest(distances: Floats, count: int) -> Floats:
-    """(threshold, subject, other), which it reorders, to each threshold's mean over subjects."""
-    if count < distances.shape[2]:
-        distances.partition(count, axis=2)
-    return np.einsum("tij->t", distances[:, :, :count]) / distances.shape[1]
-
-
-@compiled(fastmath={"contract"})
-def _distances(subjects: Floats, others: Floats) -> Floats:
-    """Euclidean, (threshold, subject, other), from two arrays of (threshold, feature, subject)."""
-    n_thresholds, n_features, n_subjects = subjects.shape
-    n_others = others.shape[2]
-    distances = np.zeros((n_thresholds, n_subjects, n_others))
-    for level in range(n_thresholds):
-        for subject in range(n_subjects):
-            for feature in range(n_features):
-                value = subjects[level, feature, subject]
-                for other in range(n_others):
-                    gap = value - others[level, feature, other]
-                    distances[level, subject, other] += gap * gap
-            for other in range(n_others):
-                distances[level, subject, other] = np.sqrt(distances[level, subject, other])
-    return distances
+def range_problem(ends: Sequence[float]) -> str:
+    """Say why these cannot be the ends of `threshold_range`, or return an empty string."""
+    is_a_range = len(ends) == 2 and ends[0] > 0 and ends[1] <= 1
+    if is_a_range and ((ends[0] <= GRID) & (ends[1] >= GRID)).any():
+        return ""
+    return "give [low, high] around at least one of 0.01, 0.02 ... 0.99"

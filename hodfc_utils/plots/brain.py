@@ -21,7 +21,7 @@ from hodfc_utils.plots.canvas import (
     new_figure,
     scale_of,
 )
-from hodfc_utils.plots.theme import theme
+from hodfc_utils.plots.shared import theme
 
 MOST_EDGES, MOST_NAMES, DISC_MM = 150, 10, 10
 
@@ -81,14 +81,42 @@ def _outline(view: str) -> tuple[dict[str, Any], Floats]:
 
 
 def region_graph(weights: Floats, regions: pd.DataFrame, label: str) -> Figure:
-    """One graph of regions. weights: (region, region), zero where there is no edge."""
+    """Draw the strongest edges of a graph of regions on the brain.
+
+    Parameters
+    ----------
+    weights : array of shape (region, region)
+        Zero where there is no edge.
+    regions : DataFrame
+        As in `Cohort`. Without coordinates, there is no brain to draw on.
+    label : str
+        The label of the colour bar.
+
+    Returns
+    -------
+    Figure
+    """
     figure = new_figure(narrow=coordinates(regions) is None)
     _draw_graph(figure, figure.subplots(), weights, regions, label, "yxz")
     return figure
 
 
 def named_graph(weights: Floats, regions: pd.DataFrame, label: str) -> Figure:
-    """As `region_graph`, with the regions that have the most edges numbered and named."""
+    """Draw a graph of regions, and name the regions that have the most edges.
+
+    Parameters
+    ----------
+    weights : array of shape (region, region)
+        Zero where there is no edge.
+    regions : DataFrame
+        As in `Cohort`. Without coordinates, there is no brain to draw on.
+    label : str
+        The label of the colour bar.
+
+    Returns
+    -------
+    Figure
+    """
     figure, degrees = new_figure(), np.count_nonzero(weights, axis=1)
     axes, key = figure.subplots(1, 2, width_ratios=(3, 1))
     top = np.argsort(-degrees, kind="stable")[: min(MOST_NAMES, np.count_nonzero(degrees))]
@@ -108,7 +136,19 @@ def named_graph(weights: Floats, regions: pd.DataFrame, label: str) -> Figure:
 
 
 def kept_connections(rank: Floats, regions: pd.DataFrame) -> Figure:
-    """rank: (region, region), 0 for a dropped connection and higher the more firmly it is kept."""
+    """Draw the most firmly kept connections, and each region's share of those kept.
+
+    Parameters
+    ----------
+    rank : array of shape (region, region)
+        0 for a dropped connection, and higher the more firmly it is kept.
+    regions : DataFrame
+        As in `Cohort`. Without coordinates, there is no brain to draw on.
+
+    Returns
+    -------
+    Figure
+    """
     places = coordinates(regions)
     figure = new_figure(1.05, narrow=places is None)
     axes = figure.subplots()
@@ -127,7 +167,21 @@ def kept_connections(rank: Floats, regions: pd.DataFrame) -> Figure:
 
 
 def region_values(means: Floats, regions: pd.DataFrame, labels: Sequence[str]) -> Figure:
-    """means: (group, measure, region). A row for each measure, on a scale that the groups share."""
+    """Colour the regions by each group's mean, on a scale that the groups share.
+
+    Parameters
+    ----------
+    means : array of shape (group, measure, region)
+        The patients come first.
+    regions : DataFrame
+        As in `Cohort`. Without coordinates, there is no brain to draw on.
+    labels : list of str
+        One for each measure, which gets a row of the figure.
+
+    Returns
+    -------
+    Figure
+    """
     places = coordinates(regions)
     figure = new_figure(0.7 * len(labels))
     grid = figure.subplots(len(labels), 2, squeeze=False, sharey="row" if places is None else False)

@@ -1,6 +1,7 @@
 """A new figure, and the few marks that many figures make."""
 
 import io
+import re
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +16,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from PIL import Image
 
 from hodfc_utils.arrays import Floats
-from hodfc_utils.plots.theme import theme
+from hodfc_utils.plots.shared import theme
 
 GREY, PALE = "0.45", "0.85"
 # Differences between groups are on a far smaller scale, and so get colours of their own.
@@ -39,7 +40,19 @@ class NotebookFigure(Figure):
 
 
 def new_figure(height: float = 1.0, narrow: bool = False) -> Figure:
-    """`height` is in units of the style's figure height. A narrow figure fills one column."""
+    """Start a figure in the run's style, with the data's credit.
+
+    Parameters
+    ----------
+    height : float
+        In units of the style's figure height.
+    narrow : bool
+        Whether it fills one column of a journal's page, and not two.
+
+    Returns
+    -------
+    Figure
+    """
     full_width, unit = mpl.rcParams["figure.figsize"]
     figure = NotebookFigure(
         (full_width / (2 if narrow else 1), unit * height), layout="constrained"
@@ -60,7 +73,22 @@ def fix_layout(figure: Figure) -> None:
 def draw_matrix(
     axes: Axes, matrix: Floats, unit: str, title: str = "", **colours: Any
 ) -> AxesImage:
-    """A square matrix whose rows and columns are regions or windows, counted from 1."""
+    """Draw a square matrix whose rows and columns are counted from 1.
+
+    Parameters
+    ----------
+    axes : Axes
+    matrix : array of shape (n, n)
+    unit : str
+        What a row is, such as a region or a window.
+    title : str
+    **colours
+        For ``imshow``, as `centred_scale` gives them.
+
+    Returns
+    -------
+    AxesImage
+    """
     n = len(matrix)
     image = axes.imshow(matrix, extent=(0.5, n + 0.5, n + 0.5, 0.5), **colours)
     axes.set(title=textwrap.fill(title, 28), xlabel=unit, ylabel=unit)
@@ -80,18 +108,47 @@ def scale_of(values: Floats) -> dict[str, Any]:
 
 
 def centred_scale(values: Floats, colours: str = DIVERGING) -> dict[str, Any]:
+    """Choose a colour scale that is centred on zero and reaches the largest value.
+
+    Parameters
+    ----------
+    values : array
+    colours : str
+        The name of a Matplotlib colour map.
+
+    Returns
+    -------
+    dict
+        Keyword arguments for `draw_matrix`.
+    """
     reach = np.nanmax(np.abs(values)) or 1.0
     return {"vmin": -reach, "vmax": reach, "cmap": colours}
 
 
 def add_colour_bar(image: Any, axes: Axes, label: str) -> None:
-    """Beside the panel and just as tall, whatever its aspect."""
+    """Add a colour bar beside a panel, and just as tall.
+
+    Parameters
+    ----------
+    image : AxesImage
+    axes : Axes
+    label : str
+    """
     bar = axes.inset_axes((1.04, 0, 0.05, 1))
     axes.figure.colorbar(image, cax=bar, label=label).outline.set_visible(False)
 
 
 def draw_groups(axes: Axes, groups: Sequence[Floats], others: Sequence[str] = ()) -> None:
-    """Each subject as a dot, and each group's median and quartiles. others: further groups."""
+    """Draw each subject as a dot, with each group's median and quartiles.
+
+    Parameters
+    ----------
+    axes : Axes
+    groups : list of arrays of shape (subject,)
+        The patients, the controls, and then any further groups.
+    others : list of str
+        The names of the further groups.
+    """
     colours = [*theme.group_colours, *[GREY] * len(others)]
     for place, (values, colour) in enumerate(zip(groups, colours, strict=True)):
         known = values[~np.isnan(values)]
@@ -110,7 +167,17 @@ def draw_groups(axes: Axes, groups: Sequence[Floats], others: Sequence[str] = ()
 
 
 def draw_null(axes: Axes, null: Floats, observed: float, *labels: str, bins: Any = 24) -> None:
-    """A histogram of (draw,) values, their mean, and the true value. labels: the first and last."""
+    """Draw the histogram of a null distribution, its mean, and the true value.
+
+    Parameters
+    ----------
+    axes : Axes
+    null : array of shape (draw,)
+    observed : float
+    *labels : str
+        What the legend calls the histogram, and then the true value.
+    bins : int or array
+    """
     finite = null[np.isfinite(null)]
     axes.hist(finite, bins, color=PALE, label=labels[0])
     axes.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
@@ -121,18 +188,38 @@ def draw_null(axes: Axes, null: Floats, observed: float, *labels: str, bins: Any
 
 
 def legend_above(axes: Axes, *entries: Any, n_columns: int = 2) -> None:
-    """Out of the way of whatever the data turn out to be."""
+    """Put the legend above a panel, where it cannot cover the data.
+
+    Parameters
+    ----------
+    axes : Axes
+    *entries
+        The handles and the labels, if not those of the panel.
+    n_columns : int
+    """
     place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}
     axes.legend(*entries, ncols=n_columns, columnspacing=1, **place)
 
 
 def group_legend(axes: Axes) -> None:
+    """Put the two groups' names and colours above a panel.
+
+    Parameters
+    ----------
+    axes : Axes
+    """
     lines = [Line2D([], [], color=colour) for colour in theme.group_colours]
     legend_above(axes, lines, theme.group_names)
 
 
 def accuracy_axis(axes: Axes, which: str = "y") -> None:
-    """Label an axis as balanced accuracy, in per cent, and mark chance."""
+    """Label an axis as balanced accuracy in per cent, and mark chance on it.
+
+    Parameters
+    ----------
+    axes : Axes
+    which : {"x", "y"}
+    """
     axis, line = (axes.yaxis, axes.axhline) if which == "y" else (axes.xaxis, axes.axvline)
     axis.set_label_text("Balanced accuracy (%)")
     axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
@@ -141,5 +228,8 @@ def accuracy_axis(axes: Axes, which: str = "y") -> None:
 
 
 def feature_label(name: str) -> str:
+    """Write a name such as path_length as words. Any other text stays as it is."""
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        return name
     labels = {"n_edges": "Edges", "small_worldness": "Small-worldness"}
     return labels.get(name, name.replace("_", " ").capitalize())

@@ -18,7 +18,7 @@ from hodfc_utils.plots.canvas import (
     legend_above,
     new_figure,
 )
-from hodfc_utils.plots.theme import theme
+from hodfc_utils.plots.shared import theme
 
 SETTING_LABELS = {
     "window_s": "Window {:g} s",
@@ -35,16 +35,29 @@ def surrogate_hodfc(
     surrogate_by_lag: Floats,
     step_s: float,
 ) -> Figure:
-    """observed, surrogate: each group's (subject,) means. by_lag: (lag,), then (surrogate, lag)."""
+    """Compare HodFC in the scans with that in their surrogates, by subject and by lag.
+
+    Parameters
+    ----------
+    observed, surrogate : lists of arrays of shape (subject,)
+        Each group's mean HodFC.
+    by_lag : array of shape (lag,)
+    surrogate_by_lag : array of shape (surrogate, lag)
+    step_s : float
+        The time from one window to the next, in seconds.
+
+    Returns
+    -------
+    Figure
+    """
     figure = new_figure()
     people, lags = figure.subplots(1, 2)
     for x, y, colour in zip(surrogate, observed, theme.group_colours, strict=True):
         people.scatter(x, y, s=9 if len(x) < 150 else 3, color=colour, alpha=0.7, linewidths=0)
     middle = float(np.mean(surrogate[0]))
     people.axline((middle, middle), slope=1, color=GREY, linestyle=":", linewidth=0.8)
-    people.set(
-        xlabel="Mean HodFC in the subject's surrogates (r)", ylabel="Mean HodFC in the scan (r)"
-    )
+    label = f"Mean {theme.hodfc_label}"
+    people.set(xlabel=f"{label} in the subject's surrogates", ylabel=f"{label} in the scan")
     group_legend(people)
     seconds = (np.arange(len(by_lag)) + 1) * step_s
     ends = surrogate_by_lag.min(axis=0), surrogate_by_lag.max(axis=0)
@@ -52,13 +65,23 @@ def surrogate_hodfc(
         seconds, *ends, color="0.7", linewidth=0, label="Range of the surrogate cohorts"
     )
     lags.plot(seconds, by_lag, ".-", color="black", linewidth=0.9, label="The cohort")
-    lags.set(xlabel="Time between the windows' starts (s)", ylabel="Mean HodFC (r)")
+    lags.set(xlabel="Time between the windows' starts (s)", ylabel=label)
     legend_above(lags)
     return figure
 
 
 def confound_relations(relations: pd.DataFrame) -> Figure:
-    """relations: a row per confound and `feature` or `method`, with `r` and `p_holm`."""
+    """Draw how each feature or method correlates with each confound.
+
+    Parameters
+    ----------
+    relations : DataFrame
+        A row for each ``confound`` and ``feature`` or ``method``, with ``r`` and ``p_holm``.
+
+    Returns
+    -------
+    Figure
+    """
     titles = (
         relations["method"].map(theme.methods)
         if "method" in relations
@@ -82,7 +105,17 @@ def confound_relations(relations: pd.DataFrame) -> Figure:
 
 
 def specification_curve(table: pd.DataFrame) -> Figure:
-    """table: a row per setting that ran, with its scores, `hedges_g`, and `own` on the run's."""
+    """Draw the accuracy and the effect size of every setting, in order of accuracy.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The rows of ``sensitivity.csv`` that ran.
+
+    Returns
+    -------
+    Figure
+    """
     ranked = table.sort_values("balanced_accuracy", kind="stable", ignore_index=True)
     figure = new_figure(2.1)
     accuracy, effect, settings = figure.subplots(3, 1, sharex=True, height_ratios=[1.5, 1, 1.9])

@@ -10,21 +10,26 @@ from matplotlib.ticker import MaxNLocator
 from scipy.spatial.distance import squareform
 
 from hodfc_utils.arrays import Floats, Ints
-from hodfc_utils.method.losfc import Windows
+from hodfc_utils.method.windows import WindowPlan
 from hodfc_utils.plots.canvas import (
-    DIVERGING,
     GREY,
     PALE,
     add_colour_bar,
+    centred_scale,
     draw_groups,
     draw_matrix,
     legend_above,
     new_figure,
 )
 from hodfc_utils.plots.scans import draw_traces
+from hodfc_utils.plots.shared import theme
 
-CORRELATIONS: dict[str, Any] = {"cmap": DIVERGING, "vmin": -1, "vmax": 1}
 MOST_COLUMNS = 150
+
+
+def losfc_scale(losfc: Floats) -> dict[str, Any]:
+    """From −1 to 1, or further if an edited step gives larger values."""
+    return centred_scale(np.append(losfc, 1))
 
 
 def draw_nodes(axes: Axes, nodes: Floats) -> AxesImage:
@@ -35,42 +40,67 @@ def draw_nodes(axes: Axes, nodes: Floats) -> AxesImage:
     axes.set(xlabel=f"Connection{which}", ylabel="Window")
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.spines[:].set_visible(False)
-    return axes.imshow(shown, aspect="auto", extent=extent, **CORRELATIONS)
+    return axes.imshow(shown, aspect="auto", extent=extent, **losfc_scale(nodes))
 
 
-def series_to_nodes(series: Floats, tr: float, windows: Windows, losfc: Floats) -> Figure:
-    """One scan, three of its windows, their matrices, and its (window, connection) LosFC."""
-    figure = new_figure(2.0)
+def series_to_nodes(series: Floats, plan: WindowPlan, losfc: Floats) -> Figure:
+    """Draw the way from the first subject's scan, through three windows, to their LosFC.
+
+    Parameters
+    ----------
+    series : array of shape (volume, region)
+    plan : WindowPlan
+    losfc : array of shape (window, connection)
+
+    Returns
+    -------
+    Figure
+    """
+    figure, tr, length = new_figure(2.0), plan.trs[0], plan.lengths[0]
     rows = figure.subfigures(3, 1, squeeze=False, height_ratios=[1, 1.25, 1])[:, 0]
     traces, matrices, nodes = rows[0].subplots(), rows[1].subplots(1, 3), rows[2].subplots()
     draw_traces(traces, series, tr)
     traces.set_ylabel("Regions")
     for axes, window in zip(matrices, (0, len(losfc) // 2, len(losfc) - 1), strict=True):
-        start, name = window * windows.step * tr, f"Window {window + 1}"
+        start, name = window * plan.steps[0] * tr, f"Window {window + 1}"
         traces.axvspan(
             start,
-            start + windows.length * tr,
+            start + length * tr,
             facecolor=PALE,
             edgecolor=GREY,
             alpha=0.5,
             linewidth=0.5,
         )
         traces.text(
-            start + windows.length * tr / 2,
+            start + length * tr / 2,
             1.02,
             name,
             ha="center",
             transform=traces.get_xaxis_transform(),
         )
-        image = draw_matrix(axes, squareform(losfc[window]), "Region", name, **CORRELATIONS)
-    add_colour_bar(image, matrices[-1], "LosFC (r)")
-    rows[2].colorbar(draw_nodes(nodes, losfc), label="LosFC (r)", pad=0.01, aspect=10)
+        image = draw_matrix(axes, squareform(losfc[window]), "Region", name, **losfc_scale(losfc))
+    add_colour_bar(image, matrices[-1], theme.losfc_label)
+    rows[2].colorbar(draw_nodes(nodes, losfc), label=theme.losfc_label, pad=0.01, aspect=10)
     nodes.set_title("Each window's upper triangle, as one row: a node")
     return figure
 
 
 def stationarity(courses: Floats, variances: list[Floats], names: list[str]) -> Figure:
-    """Two connections: a subject's (window, 2) courses, and each group's (subject, 2) indices."""
+    """Draw the connections of smallest and largest within-class distance.
+
+    Parameters
+    ----------
+    courses : array of shape (window, 2)
+        One subject's LosFC.
+    variances : list of arrays of shape (subject, 2)
+        Each group's stationarity indices.
+    names : list of str
+        Those of the two connections.
+
+    Returns
+    -------
+    Figure
+    """
     figure = new_figure()
     over_time, *panels = figure.subplots(1, 3, width_ratios=[1.5, 1, 1])
     panels[1].sharey(panels[0])
@@ -82,15 +112,27 @@ def stationarity(courses: Floats, variances: list[Floats], names: list[str]) -> 
         draw_groups(axes, [group[:, column] for group in variances])
         axes.set_title(f"{title}\n{name}", fontsize="small")
         axes.set_ylabel("Stationarity index V")
-    over_time.set(xlabel="Window", ylabel="One subject's LosFC (r)", ylim=(-1.05, 1.05))
-    over_time.set_yticks([-1, -0.5, 0, 0.5, 1])
+    over_time.set(xlabel="Window", ylabel=f"One subject's {theme.losfc_label}")
+    reach = 1.05 * losfc_scale(courses)["vmax"]
+    over_time.set_ylim(-reach, reach)
+    over_time.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     over_time.xaxis.set_major_locator(MaxNLocator(integer=True))
     legend_above(over_time, n_columns=1)
     return figure
 
 
 def selection(distance: Floats, kept: Ints) -> Figure:
-    """distance: (connection,). kept: the indices of those selected."""
+    """Draw the connections in order of their distance, and mark those that are kept.
+
+    Parameters
+    ----------
+    distance : array of shape (connection,)
+    kept : array of int
+
+    Returns
+    -------
+    Figure
+    """
     figure = new_figure()
     curve, matrix = figure.subplots(1, 2, width_ratios=[1.3, 1])
     ranks, ordered = np.arange(len(distance)) + 1, np.sort(distance)

@@ -3,7 +3,6 @@
 import io
 from typing import Any
 
-import matplotlib as mpl
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -14,10 +13,6 @@ OF_PIXELS: dict[str, dict[str, Any]] = {
 }
 # Without dates, the same figure is the same file.
 DATES = {"pdf": "CreationDate", "svg": "Date"}
-
-
-def current_style() -> dict[str, Any]:
-    return {name: mpl.rcParams[name] for name in mpl.rcParams if not name.startswith("backend")}
 
 
 def pixels_of(figure: Figure) -> Image.Image:
@@ -31,8 +26,6 @@ def pixel_file(pixels: Image.Image, kind: str) -> bytes:
     return stream.getvalue()
 
 
-def vector_file(figure: Figure, kind: str, style: Any) -> bytes:
-    """style: from `current_style`, since the figure may come from another process."""
-    with mpl.rc_context(style):
-        figure.savefig(stream := io.BytesIO(), format=kind, dpi=DPI, metadata={DATES[kind]: None})
+def vector_file(figure: Figure, kind: str) -> bytes:
+    figure.savefig(stream := io.BytesIO(), format=kind, dpi=DPI, metadata={DATES[kind]: None})
     return stream.getvalue()

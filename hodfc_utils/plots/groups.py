@@ -1,5 +1,6 @@
 """The groups: how they came about, and how they differ."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -10,16 +11,31 @@ from matplotlib.lines import Line2D
 
 from hodfc_utils.arrays import Floats
 from hodfc_utils.plots.canvas import GREY, PALE, draw_groups, feature_label, new_figure
-from hodfc_utils.plots.theme import theme
+from hodfc_utils.plots.shared import theme
 
 UNITS = {"path_length": "hops", "graph_entropy": "bits", "node_entropy": "bits"}
 
 
 def feature_distributions(groups: Sequence[Floats], tests: pd.DataFrame) -> Figure:
-    """groups: each (subject, 9). tests: a row per feature, with `p_familywise`."""
-    figure = new_figure(2.0)
-    rows = tests[["feature", "p_familywise"]].itertuples()
-    for axes, (column, name, p) in zip(figure.subplots(3, 3).flat, rows, strict=True):
+    """Draw each feature by group, under its family-wise p-value.
+
+    Parameters
+    ----------
+    groups : list of arrays of shape (subject, feature)
+    tests : DataFrame
+        The result of `group_table`.
+
+    Returns
+    -------
+    Figure
+    """
+    n_rows = math.ceil(len(tests) / 3)
+    figure = new_figure(2.0 * n_rows / 3)
+    panels = figure.subplots(n_rows, 3).ravel()
+    for unused in panels[len(tests) :]:
+        unused.remove()
+    for column, (name, p) in enumerate(zip(tests["feature"], tests["p_familywise"], strict=True)):
+        axes = panels[column]
         draw_groups(axes, [values[:, column] for values in groups])
         axes.set_ylabel(feature_label(name) + (f" ({UNITS[name]})" if name in UNITS else ""))
         verdict = "constant" if np.isnan(p) else f"family-wise p = {p:.2g}"
@@ -28,7 +44,16 @@ def feature_distributions(groups: Sequence[Floats], tests: pd.DataFrame) -> Figu
 
 
 def hodfc_distributions(before: Sequence[Floats], after: Sequence[Floats]) -> Figure:
-    """Each group's pooled HodFC, over all connections and over those kept."""
+    """Draw each group's pooled HodFC, over all connections and over those kept.
+
+    Parameters
+    ----------
+    before, after : lists of arrays of shape (subject, pair of windows)
+
+    Returns
+    -------
+    Figure
+    """
     import seaborn as sns
 
     figure = new_figure(0.9)
@@ -41,7 +66,9 @@ def hodfc_distributions(before: Sequence[Floats], after: Sequence[Floats]) -> Fi
             x=before[group].ravel(), ax=axes, color=GREY, fill=False, linestyle="--", **looks
         )
         sns.histplot(x=after[group].ravel(), ax=axes, color=colour, alpha=0.25, **looks)
-        axes.set(title=theme.group_names[group], xlabel="HodFC (r)", ylabel="Probability density")
+        axes.set(
+            title=theme.group_names[group], xlabel=theme.hodfc_label, ylabel="Probability density"
+        )
         lines = [Line2D([], [], color=GREY, linestyle="--"), Line2D([], [], color=colour)]
         axes.legend(lines, ["All connections", "Kept connections"], loc="upper left")
     panels[0].set_ylim(0, 1.25 * panels[0].get_ylim()[1])
@@ -49,7 +76,18 @@ def hodfc_distributions(before: Sequence[Floats], after: Sequence[Floats]) -> Fi
 
 
 def flow(n_found: int, stages: Sequence[tuple[str, dict[str, int]]]) -> Figure:
-    """stages: each one's name, and how many are lost after it, by reason."""
+    """Draw the flow of participants, from those found to those scored.
+
+    Parameters
+    ----------
+    n_found : int
+    stages : list of (str, dict)
+        Each stage's name, and how many are lost after it for each reason.
+
+    Returns
+    -------
+    Figure
+    """
     losses = [[f"{n:,}  {why}" for why, n in lost.items() if n] for _, lost in stages]
     tops = -np.cumsum([0, *(len(lines) + 2.6 + bool(lines) for lines in losses[:-1])])
     figure = new_figure(0.15 - 0.05 * tops[-1], narrow=True)

@@ -16,7 +16,7 @@ from hodfc_utils.plots.canvas import (
     scale_of,
     without_diagonal,
 )
-from hodfc_utils.plots.theme import theme
+from hodfc_utils.plots.shared import theme
 
 Scale = Callable[[Floats], dict[str, Any]]
 
@@ -24,7 +24,24 @@ Scale = Callable[[Floats], dict[str, Any]]
 def matrix_row(
     values: Floats, unit: str, label: str, titles: Sequence[str] = ("",), scale: Scale = scale_of
 ) -> Figure:
-    """One (n, n) matrix, or one for each title, on one scale. unit: what a row is."""
+    """Draw one matrix, or several on one colour scale.
+
+    Parameters
+    ----------
+    values : array of shape (n, n) or (matrix, n, n)
+    unit : str
+        What a row is, such as a region or a window.
+    label : str
+        The label of the colour bar.
+    titles : list of str
+        One for each matrix.
+    scale : callable
+        From the values to their colour scale, as `centred_scale`. By default, their range.
+
+    Returns
+    -------
+    Figure
+    """
     values = values.reshape(-1, *values.shape[-2:])
     figure = new_figure(0.85 if len(values) > 2 else 1, narrow=len(values) == 1)
     _draw(figure.subplots(1, len(values), squeeze=False)[0], values, unit, label, titles, scale)
@@ -32,7 +49,22 @@ def matrix_row(
 
 
 def group_matrices(means: Floats, unit: str, label: str, scale: Scale = scale_of) -> Figure:
-    """means: (2, n, n), the patients' and the controls'. Their difference has its own scale."""
+    """Draw the patients' and the controls' mean matrix, and their difference on its own scale.
+
+    Parameters
+    ----------
+    means : array of shape (2, n, n)
+    unit : str
+        What a row is, such as a region or a window.
+    label : str
+        The label of the colour bar.
+    scale : callable
+        From the values to their colour scale, as `centred_scale`. By default, their range.
+
+    Returns
+    -------
+    Figure
+    """
     figure, of_gap = new_figure(0.85), partial(centred_scale, colours=DIFFERENCES)
     panels, gap = figure.subplots(1, 3), means[:1] - means[1:]
     _draw(panels[:2], means, unit, label, theme.group_names, scale)

@@ -11,14 +11,24 @@ from matplotlib.ticker import MaxNLocator
 from hodfc_utils.arrays import Floats, Ints
 from hodfc_utils.evaluation.scoring import FALSE_POSITIVE_RATES
 from hodfc_utils.plots.canvas import GREY, PALE, accuracy_axis, new_figure
-from hodfc_utils.plots.theme import PROTOCOL_NAMES, theme
+from hodfc_utils.plots.shared import PROTOCOL_NAMES, theme
 
 # (method, protocol) to a curve.
 Curves = Mapping[tuple[str, str], Floats]
 
 
 def accuracy_by_repeats(curves: Curves) -> Figure:
-    """Each curve is (group of repeats,) balanced accuracy. Repeats have no order, so no lines."""
+    """Draw balanced accuracy in groups of repeats. Repeats have no order, so no line joins them.
+
+    Parameters
+    ----------
+    curves : dict
+        For each (method, protocol), the result of ``Scorer.in_groups_of_repeats``.
+
+    Returns
+    -------
+    Figure
+    """
     figure, panels = _panel_per_protocol(curves)
     methods = list(dict.fromkeys(method for method, _ in curves))
     for (method, protocol), values in curves.items():
@@ -34,7 +44,17 @@ def accuracy_by_repeats(curves: Curves) -> Figure:
 
 
 def roc_curves(curves: Curves) -> Figure:
-    """Each curve is the true positive rate at `FALSE_POSITIVE_RATES`."""
+    """Draw each method's ROC curve, with a panel for each protocol.
+
+    Parameters
+    ----------
+    curves : dict
+        For each (method, protocol), the result of ``Scorer.roc``.
+
+    Returns
+    -------
+    Figure
+    """
     figure, panels = _panel_per_protocol(curves, height=1.15)
     for (method, protocol), values in curves.items():
         false, true = np.r_[0, FALSE_POSITIVE_RATES], np.r_[0, values]
@@ -49,7 +69,17 @@ def roc_curves(curves: Curves) -> Figure:
 
 
 def accuracy_intervals(table: pd.DataFrame) -> Figure:
-    """table: a row per method and protocol, with `balanced_accuracy`, `ci_low` and `ci_high`."""
+    """Draw each method's balanced accuracy, with its 95% interval.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The result of ``Scorer.table``.
+
+    Returns
+    -------
+    Figure
+    """
     methods = list(dict.fromkeys(table["method"]))
     figure = new_figure(0.45 + 0.12 * len(methods), narrow=True)
     axes = figure.subplots()
@@ -71,7 +101,22 @@ def accuracy_intervals(table: pd.DataFrame) -> Figure:
 
 
 def tuning_curve(settings: Floats, curve: Floats, best: int, choices: Ints, label: str) -> Figure:
-    """Accuracy on everyone against a baseline's setting, over what the folds chose themselves."""
+    """Draw accuracy on everyone against a method's setting, above what the folds chose.
+
+    Parameters
+    ----------
+    settings, curve : arrays of shape (setting,)
+    best : int
+        The index of the best setting on everyone.
+    choices : array of shape (fold,)
+        The index that each fold chose.
+    label : str
+        The name of the setting.
+
+    Returns
+    -------
+    Figure
+    """
     figure = new_figure(1.15, narrow=True)
     axes, chosen = figure.subplots(2, 1, sharex=True, height_ratios=[3, 1])
     axes.plot(settings, curve, ".-", color="black", markersize=2.5, linewidth=0.9)

@@ -35,7 +35,20 @@ def draw_traces(axes: Axes, series: Floats, tr: float) -> tuple[list[int], Float
 
 
 def regions_to_series(series: Floats, tr: float, regions: pd.DataFrame) -> Figure:
-    """Where a few regions lie, and their signals. series: (volume, region)."""
+    """Draw where a few regions lie, and their signals.
+
+    Parameters
+    ----------
+    series : array of shape (volume, region)
+    tr : float
+        The repetition time, in seconds.
+    regions : DataFrame
+        As in `Cohort`. Without coordinates, there is no brain to draw on.
+
+    Returns
+    -------
+    Figure
+    """
     figure, places = new_figure(), coordinates(regions)
     panels = figure.subplots(1, 1 if places is None else 2, squeeze=False)[0]
     shown, colours = draw_traces(panels[-1], series, tr)
@@ -51,7 +64,18 @@ def regions_to_series(series: Floats, tr: float, regions: pd.DataFrame) -> Figur
 
 
 def before_and_after(raw: Floats, clean: Floats, tr: float) -> Figure:
-    """A (volume, region) scan as read and as used, and each one's spectrum."""
+    """Draw a scan as it was read and as it is analysed, with the spectrum of each.
+
+    Parameters
+    ----------
+    raw, clean : arrays of shape (volume, region)
+    tr : float
+        The repetition time, in seconds.
+
+    Returns
+    -------
+    Figure
+    """
     figure = new_figure(0.9)
     *carpets, power = figure.subplots(1, 3)
     for axes, series, title in zip(carpets, (raw, clean), ("As read", "As analysed"), strict=True):
@@ -73,7 +97,17 @@ def before_and_after(raw: Floats, clean: Floats, tr: float) -> Figure:
 
 
 def quality(people: pd.DataFrame) -> Figure:
-    """Each measure that varies, by group. people: the included subjects."""
+    """Draw age, motion and the other measures of quality that vary, by group.
+
+    Parameters
+    ----------
+    people : DataFrame
+        The included subjects.
+
+    Returns
+    -------
+    Figure
+    """
     varying = [name for name in QUALITY if name in people and people[name].nunique() > 1]
     known = varying or ["duration_s"]
     figure = new_figure(narrow=len(known) <= 2)

@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from hodfc_utils.method.graph_features import FEATURES
 from hodfc_utils.plots.canvas import feature_label
-from hodfc_utils.plots.theme import PROTOCOL_NAMES, theme
+from hodfc_utils.plots.shared import PROTOCOL_NAMES, theme
 
 HEADINGS = {
     "as_published": "As published",
@@ -72,19 +71,43 @@ def heading(column: str, unit: str = "") -> str:
 
 
 def worded(values: pd.Series) -> pd.Series:
-    """A column, with the names of methods, protocols and features written out."""
-    features = {name: feature_label(name) for name in (*FEATURES, "static", "dynamic")}
-    names = {
-        "feature": features,
+    """Write out the names of methods, protocols and features in a column.
+
+    Parameters
+    ----------
+    values : Series
+        Only a column called ``feature``, ``method``, ``measure`` or ``protocol`` changes.
+
+    Returns
+    -------
+    Series
+    """
+    titles = {
+        "feature": {},
         "method": theme.methods,
-        "measure": features | theme.methods | {"mean_hodfc": "Mean HodFC", "static": "Static FC"},
+        "measure": theme.methods | {"mean_hodfc": "Mean HodFC", "static": "Static FC"},
         "protocol": PROTOCOL_NAMES,
     }.get(str(values.name))
-    return values.map(lambda value: names.get(value, value)) if names else values
+    if titles is None:
+        return values
+    if values.name in ("feature", "measure"):
+        names = (name for name in values if isinstance(name, str))
+        titles = {name: feature_label(name) for name in names} | titles
+    return values.map(lambda value: titles.get(value, value))
 
 
 def result_first(tests: pd.DataFrame) -> pd.DataFrame:
-    """A table of group tests, for reading."""
+    """Arrange a table of group tests for reading, with the family-wise p-value first.
+
+    Parameters
+    ----------
+    tests : DataFrame
+        The result of `group_table`.
+
+    Returns
+    -------
+    DataFrame
+    """
     first = ["feature", "p_familywise", "hedges_g", "g_low", "g_high", "t", "p_permutation"]
 
     def places(mean: float) -> int:
@@ -101,7 +124,17 @@ def result_first(tests: pd.DataFrame) -> pd.DataFrame:
 
 
 def by_method(results: pd.DataFrame) -> pd.DataFrame:
-    """`Scorer.table` with a row per method, and no column that only repeats another."""
+    """Arrange scores for reading: a row for each method, and no column that repeats another.
+
+    Parameters
+    ----------
+    results : DataFrame
+        The result of ``Scorer.table``.
+
+    Returns
+    -------
+    DataFrame
+    """
     nested, paper = (results[results["protocol"] == name] for name in PROTOCOL_NAMES)
     columns = ["method", "balanced_accuracy", "ci_low", "ci_high", "sensitivity", "specificity"]
     shown = nested[[*columns, "auc", "unadjusted", "n_repeats"]].copy()

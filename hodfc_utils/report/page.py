@@ -2,6 +2,8 @@
 
 import base64
 import re
+from collections.abc import Sequence
+from enum import StrEnum
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,27 +15,34 @@ import pandas as pd
 from hodfc_utils.cohort.model import Cohort
 from hodfc_utils.cohort.parameters import PATH_PARAMETERS
 from hodfc_utils.cohort.prepare import idle_settings
-from hodfc_utils.plots.theme import CREDITS
+from hodfc_utils.plots.shared import CREDITS
 from hodfc_utils.report.tables import ShownTable
 
-# The report answers these, and then any that a notebook asks itself.
-QUESTIONS = (
-    DATA := "What was analysed?",
-    ACCURACY := "How well can the groups be told apart?",
-    BASELINES := "How do the other methods compare?",
-    CHANCE := "Is it above chance?",
-    CONFOUNDS := "Is it motion, age or site?",
-    DYNAMIC := "Is it dynamic?",
-    ADDED := "Does it add anything to static connectivity?",
-    SETTINGS := "Does it depend on the settings?",
-    RELIABLE := "Is the measure reliable?",
-    GROUPS := "Do the graph features differ between the groups?",
-    WHERE := "Where in the brain do the groups differ?",
-    SCORES := "Does it follow the symptoms?",
-    NEW_PEOPLE := "Where do new people fall?",
-)
-# No questions, but the two other places for a sentence. The summary can take a figure too.
-SUMMARY, METHODS = "summary", "methods"
+
+class Question(StrEnum):
+    """The questions that the report answers, in its order. Give one as `answering`.
+
+    Any other text asks a question of your own. `SUMMARY` is no question, but the report's opening.
+    """
+
+    SUMMARY = "summary"
+    DATA = "What was analysed?"
+    ACCURACY = "How well can the groups be told apart?"
+    BASELINES = "How do the other methods compare?"
+    CHANCE = "Is it above chance?"
+    CONFOUNDS = "Is it motion, age or site?"
+    DYNAMIC = "Is it dynamic?"
+    ADDED = "Does it add anything to static connectivity?"
+    SETTINGS = "Does it depend on the settings?"
+    RELIABLE = "Is the measure reliable?"
+    GROUPS = "Do the graph features differ between the groups?"
+    WHERE = "Where in the brain do the groups differ?"
+    SCORES = "Does it follow the symptoms?"
+    NEW_PEOPLE = "Where do new people fall?"
+
+
+# The two places for a sentence that are no questions.
+SUMMARY, METHODS = Question.SUMMARY, "methods"
 # Parameters whose values can hold an id.
 PRIVATE = {*PATH_PARAMETERS, "files", "exclude", "session", "style"}
 
@@ -76,11 +85,11 @@ def render(
     shown: list[Item],
     cohort: Cohort | None,
     parameters: dict[str, Any],
-    **lists: list[Any],
+    **lists: Sequence[Any],
 ) -> str:
     """items: what the steps said and saved. shown: from `numbered`.
 
-    lists: `versions`, and the `missing` and `older` steps.
+    lists: `versions`, the `missing` and `older` notebooks, and the `edited` steps of the method.
     """
     methods = [item for item in items if item["kind"] == "method"]
     lead, findings = min(methods, key=lambda m: m["rank"], default=None), []
@@ -88,7 +97,7 @@ def render(
         if item is lead:
             findings.append(item | {"question": SUMMARY, "text": item["brief"]})
         if item["kind"] in ("finding", "method"):
-            findings.append({"question": ACCURACY if item is lead else None} | item)
+            findings.append({"question": Question.ACCURACY if item is lead else None} | item)
 
     def under(place: str | None) -> dict[str, Any]:
         said = [finding for finding in findings if finding["question"] == place]
@@ -107,7 +116,7 @@ def render(
         credit=CREDITS.get(cohort.kind, "") if cohort else "",
         summary=under(SUMMARY),
         answers=[each for each in map(under, _questions(items)) if each["said"] or each["shown"]],
-        about_the_cohort=DATA,
+        about_the_cohort=Question.DATA,
         paragraphs=paragraphs,
         references=references(" ".join(finding["text"] for finding in under(METHODS)["said"])),
         paper=under("A")["shown"],
@@ -142,7 +151,7 @@ def _template() -> jinja2.Template:
 
 
 def _questions(items: list[Item]) -> list[str]:
-    asked = dict.fromkeys([*QUESTIONS, *(item.get("question") for item in items)])
+    asked = dict.fromkeys([*Question, *(item.get("question") for item in items)])
     return [question for question in asked if question and question not in (SUMMARY, METHODS)]
 
 

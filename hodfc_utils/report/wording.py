@@ -11,29 +11,75 @@ from hodfc_utils.cohort.covariates import Adjustment
 from hodfc_utils.cohort.labels import means_mci
 from hodfc_utils.cohort.model import Cohort
 from hodfc_utils.evaluation.scoring import LEVEL
-from hodfc_utils.method.losfc import upper_triangle
+from hodfc_utils.method.hodfc import upper_triangle
 from hodfc_utils.method.threshold import PERCENTILES
 from hodfc_utils.plots.canvas import feature_label
-from hodfc_utils.plots.theme import theme
+from hodfc_utils.plots.shared import theme
 
 
 def joined(words: Iterable[str], conjunction: str = "and") -> str:
+    """Join words into a list such as "a, b and c". No words give "none".
+
+    Parameters
+    ----------
+    words : iterable of str
+    conjunction : str
+
+    Returns
+    -------
+    str
+    """
     *most, last = list(words) or ["none"]
     return f"{', '.join(most)} {conjunction} {last}" if most else last
 
 
 def counted(n: int, one: str, many: str = "") -> str:
+    """Write a number with its noun, such as "1 shuffle" or "1,000 shuffles".
+
+    Parameters
+    ----------
+    n : int
+    one, many : str
+        The singular, and the plural if it does not just add an s.
+
+    Returns
+    -------
+    str
+    """
     return f"{n:,} {one if n == 1 else many or one + 's'}"
 
 
 def seconds(values: Iterable[float]) -> str:
-    """'46 s', or '45 to 46 s' where TRs differ."""
+    """Write a duration as "46 s", or as "45 to 46 s" where it differs between TRs.
+
+    Parameters
+    ----------
+    values : iterable of float
+
+    Returns
+    -------
+    str
+    """
     ends = dict.fromkeys(f"{round(end(values), 1):g}" for end in (min, max))
     return f"{' to '.join(ends)} s"
 
 
 def too_few(n: int, what: str = "shuffle", n_tests: int = 1) -> str:
-    """Empty, unless no p from n draws could reach the level once it is multiplied by `n_tests`."""
+    """Say that there are too few draws for any p-value to reach 0.05.
+
+    Parameters
+    ----------
+    n : int
+    what : str
+        What a draw is called.
+    n_tests : int
+        How many tests the p-value is corrected for.
+
+    Returns
+    -------
+    str
+        It is empty if there are enough.
+    """
     needed = round(n_tests / LEVEL) - 1
     if n >= needed:
         return ""
@@ -43,6 +89,16 @@ def too_few(n: int, what: str = "shuffle", n_tests: int = 1) -> str:
 
 
 def p_text(p: Any) -> str:
+    """Write a p-value as "p = 0.012" or "p < 0.001".
+
+    Parameters
+    ----------
+    p : float
+
+    Returns
+    -------
+    str
+    """
     return "p < 0.001" if p < 0.00095 else f"p = {p:.3f}"
 
 
@@ -53,13 +109,32 @@ def score_text(row: Any) -> str:
 
 
 def points_text(gap: Iterable[float]) -> str:
-    """gap: a difference in balanced accuracy, and the ends of its interval."""
+    """Write a difference in balanced accuracy in percentage points, with its interval.
+
+    Parameters
+    ----------
+    gap : iterable of float
+        The difference and the ends of its interval, as fractions.
+
+    Returns
+    -------
+    str
+    """
     mean, low, high, *_ = (f"{100 * value:+z.1f}".replace("-", "−") for value in gap)
     return f"{mean} points (95% interval {low} to {high})"
 
 
 def relevance(cohort: Cohort) -> str:
-    """Whether this cohort can bear on the paper's claims at all."""
+    """Say whether this cohort can bear on the paper's claims about MCI.
+
+    Parameters
+    ----------
+    cohort : Cohort
+
+    Returns
+    -------
+    str
+    """
     nothing = "nothing here confirms or refutes the paper"
     if cohort.kind == "simulated":
         return f"This cohort is simulated, not MCI, so {nothing}."
@@ -74,12 +149,33 @@ def relevance(cohort: Cohort) -> str:
 
 
 def main_range(hodfc: Floats) -> str:
-    """The 10th to the 90th percentile of pooled (subject, window, window) HodFC."""
+    """Write the 10th to the 90th percentile of pooled HodFC.
+
+    Parameters
+    ----------
+    hodfc : array of shape (subject, window, window)
+
+    Returns
+    -------
+    str
+    """
     return "{:z.2f} to {:z.2f}".format(*np.percentile(upper_triangle(hodfc), PERCENTILES))
 
 
 def differing(tests: pd.DataFrame, n_shuffles: int | None = None) -> str:
-    """The features that pass the shuffles' test or, with no shuffles, the paper's."""
+    """Say in a clause which features differ between the groups.
+
+    Parameters
+    ----------
+    tests : DataFrame
+        The result of `group_table`.
+    n_shuffles : int, optional
+        Without it, the paper's plain t-tests decide, and not the family-wise p-values.
+
+    Returns
+    -------
+    str
+    """
     if n_shuffles is None:
         p, gap = tests["p_paper"], tests["mean_patients"] - tests["mean_controls"]
     elif few := too_few(n_shuffles):
@@ -94,7 +190,19 @@ def differing(tests: pd.DataFrame, n_shuffles: int | None = None) -> str:
     return f"the group {theme.group_names[0]} is {'; and '.join(parts)}"
 
 
-def group_tests(tests: pd.DataFrame, n_shuffles: int) -> str:
+def group_verdict(tests: pd.DataFrame, n_shuffles: int) -> str:
+    """Say which features differ, and how many the paper's plain t-tests would report.
+
+    Parameters
+    ----------
+    tests : DataFrame
+        The result of `group_table`.
+    n_shuffles : int
+
+    Returns
+    -------
+    str
+    """
     return (
         f"With family-wise correction, {differing(tests, n_shuffles)}. The paper's plain t-tests "
         f"would report {(tests['p_paper'] <= LEVEL).sum()} of the {len(tests)}."

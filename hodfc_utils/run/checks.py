@@ -11,12 +11,11 @@ from hodfc_utils.cohort.covariates import adjustment_for, scores_of, size_proble
 from hodfc_utils.cohort.model import TEST, TRAINING, Cohort
 from hodfc_utils.cohort.roles import fit_for_windows
 from hodfc_utils.errors import InputError, listed
-from hodfc_utils.evaluation.folds import Folds, make_folds, splits
-from hodfc_utils.evaluation.group_tests import Model
+from hodfc_utils.evaluation.folds import Folds, make_folds
+from hodfc_utils.evaluation.group_tests import GroupModel
 from hodfc_utils.evaluation.strata import Design, scoring_weights
 from hodfc_utils.memory import shortage
-from hodfc_utils.method.losfc import window_counts
-from hodfc_utils.method.settings import flat_regions, fraction_problem, window_problem
+from hodfc_utils.method.stationarity import fraction_problem
 from hodfc_utils.parallel import local_jobs
 
 # The Relief score compares each subject with others of the same group.
@@ -45,11 +44,11 @@ def folds_of(design: Design, parameters: Any) -> Folds:
 
 
 def _check_windows(cohort: Cohort, parameters: Any) -> None:
-    windows = (cohort.series, cohort.trs, parameters.window_s, parameters.step_s)
-    if problem := window_problem(*windows):
+    plan = cohort.window_plan(parameters.window_s, parameters.step_s)
+    if problem := plan.problem():
         raise InputError(problem)
     ids, names = cohort.included["participant_id"], cohort.regions["name"]
-    if flat := [f"{names[region]} in {ids[subject]}" for subject, region in flat_regions(*windows)]:
+    if flat := [f"{names[r]} in {ids[s]}" for s, r in plan.flat_regions(cohort.series)]:
         raise InputError(
             f"A region that is flat for a whole window has no correlation: {listed(flat)}. "
             "Leave out those people with exclude, or those regions with regions."
@@ -58,9 +57,8 @@ def _check_windows(cohort: Cohort, parameters: Any) -> None:
 
 def _check_memory(cohort: Cohort, windows_s: Iterable[tuple[float, float]], setting: str) -> None:
     """For the most windows that any of these lengths and steps gives."""
-    training, n_regions = cohort.of(TRAINING), len(cohort.regions)
-    tried = ((training.series, training.trs, *pair) for pair in windows_s)
-    n_windows = max((min(window_counts(*w)) for w in tried if not window_problem(*w)), default=0)
+    plans, n_regions = (cohort.window_plan(*pair) for pair in windows_s), len(cohort.regions)
+    n_windows = max((plan.n_windows for plan in plans if not plan.problem()), default=0)
     # LosFC is held by the notebook, shared with the workers, and made anew in each for surrogates.
     # The sorted pairs of windows take a few copies in each process too.
     values = n_windows * math.comb(n_regions, 2) * (local_jobs() + 2)
@@ -83,7 +81,7 @@ def _check_strata(cohort: Cohort, parameters: Any) -> None:
     adjustment = adjustment_for(cohort, parameters.covariates)
     if problem := size_problem(cohort, adjustment):
         raise InputError(problem)
-    if Model(adjustment.design).degrees_of_freedom < 2:
+    if GroupModel(adjustment.design).degrees_of_freedom < 2:
         raise InputError(
             f"There are too few people for so many terms ({listed(adjustment.terms)}). "
             "Drop a covariate."
@@ -108,7 +106,7 @@ def _check_folds(cohort: Cohort, parameters: Any) -> None:
         raise InputError(
             f"The families are too few for {parameters.n_folds} folds. Check family_column."
         )
-    for split in splits(folds, design.labels):
+    for split in folds.splits(design.labels):
         if np.bincount(split.labels, minlength=2).min() < FEWEST_TO_LEARN_FROM:
             raise InputError(
                 f"A group of {smallest} is too small for these folds: one would have under "
@@ -136,7 +134,7 @@ def _check_test_sites(names: Iterable[str], cohort: Cohort, parameters: Any) -> 
         )
     if "covariates" in names:
         design = adjustment_for(tested, parameters.covariates).design
-        if not scoring_weights(design).any() or Model(design).degrees_of_freedom < 1:
+        if not scoring_weights(design).any() or GroupModel(design).degrees_of_freedom < 1:
             raise InputError(
                 "At the test sites, nobody is alike in site and covariates to someone of the other "
                 "group. Name more sites, or fewer covariates."

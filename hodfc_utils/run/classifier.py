@@ -12,7 +12,7 @@ import cloudpickle
 
 from hodfc_utils.errors import InputError, did_you_mean
 from hodfc_utils.hashing import value_hash
-from hodfc_utils.method.classifiers import CLASSIFIERS, Classifier, FromScikitLearn
+from hodfc_utils.method.classifiers import CLASSIFIERS, DESCRIPTIONS, Classifier, FromScikitLearn
 from hodfc_utils.parallel import sending_users_code
 from hodfc_utils.storage import atomic_write, private_folder
 
@@ -54,7 +54,7 @@ def described(classifier: Classifier) -> str:
     """For the methods text."""
     if isinstance(classifier, FromScikitLearn):
         return f"scikit-learn's {_one_line(classifier.estimator)}"
-    return str(classifier.__doc__ if classifier in CLASSIFIERS.values() else "its own classifier")
+    return DESCRIPTIONS[classifier] if classifier in CLASSIFIERS.values() else "its own classifier"
 
 
 def _unfitted(estimator: Any) -> Any:

@@ -101,8 +101,6 @@ def _run(arguments: argparse.Namespace) -> None:
                     "one to replace its results."
                 )
 
-    # nbformat's validator would spend three seconds on this optional parser, and never use it.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from hodfc_utils.run.runner import run_notebooks
 
     run_notebooks(study, Path(out).expanduser().resolve(), arguments.until)

@@ -14,7 +14,7 @@ from hodfc_utils.errors import InputError, listed
 from hodfc_utils.run.inputs import Fingerprint
 from hodfc_utils.storage import write_text
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST, REPORT, WORKBOOK = "run.json", "report.html", "tables.xlsx"
 SUBFOLDERS = ("notebooks", "figures", "tables", "arrays", "cache")
 
@@ -31,6 +31,13 @@ def _inside_the_run(name: str) -> str:
 RunFile = Annotated[str, AfterValidator(_inside_the_run)]
 
 
+class EditedStep(BaseModel):
+    """A step of the method that is not the paper's. Its text is only shown, and never executed."""
+
+    text: str
+    hash: str
+
+
 class Record(BaseModel):
     """What a finished step rests on. Files are named from the run's folder, with their SHA-256."""
 
@@ -41,6 +48,9 @@ class Record(BaseModel):
     methods: list[str] | None = None  # all those of earlier steps, if it asked for them
     written: dict[RunFile, str] = {}
     versions: dict[str, str]
+    notebook: str | None = None  # the hash of its code, which formats 1 and 2 did not record
+    edited_steps: dict[str, EditedStep] = {}  # those that it defines, by name
+    earlier_steps: dict[str, str] = {}  # the hashes of those that earlier notebooks had edited
     # Set by the runner: that a stray Run All must not replace the step, and what code ran.
     protected: bool = False
     code: str | None = None
@@ -154,7 +164,9 @@ def _read_manifest(path: Path) -> Manifest:
         version = int(stored["format_version"])
         if version <= FORMAT_VERSION:
             manifest = Manifest.model_validate(stored)
-            return _from_format_1(manifest) if version == 1 else manifest
+            for migrate in (_from_format_1, _from_format_2)[version - 1 :]:
+                migrate(manifest)
+            return Manifest(steps=manifest.steps, files=manifest.files)
     except (ValueError, ValidationError, KeyError, TypeError):
         raise InputError(
             f"{path} is damaged, or was not written by hodfc. Use another folder for this run."
@@ -162,7 +174,7 @@ def _read_manifest(path: Path) -> Manifest:
     raise InputError(f"{path.parent} was written by a newer hodfc. Upgrade to open it.")
 
 
-def _from_format_1(manifest: Manifest) -> Manifest:
+def _from_format_1(manifest: Manifest) -> None:
     """Its steps each had `group_names`, and lack the parameters that came later."""
     for record in manifest.steps.values():
         if "dataset" in record.parameters:
@@ -173,7 +185,13 @@ def _from_format_1(manifest: Manifest) -> Manifest:
             record.parameters.pop("group_names", None)
         if "n_folds" in record.parameters:
             record.parameters |= {"methods": ["default"], "classifier": "svm"}
-    return Manifest(steps=manifest.steps, files=manifest.files)
+
+
+def _from_format_2(manifest: Manifest) -> None:
+    """It lacks the parameters that came later."""
+    for record in manifest.steps.values():
+        if "window_s" in record.parameters:
+            record.parameters |= {"window_shape": "rectangular"}
 
 
 def _write_manifest(path: Path, manifest: Manifest) -> None:

@@ -17,6 +17,7 @@ import psutil
 from jupyter_client.asynchronous import AsyncKernelClient
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
+from jupyter_core.utils import run_sync
 
 from hodfc_utils.errors import InputError
 from hodfc_utils.run.project import RUNNER_FOLDER, RUNNER_PROJECT
@@ -29,10 +30,10 @@ KERNEL_OPTIONS = [
     "--IPKernelApp.ignore_cwd=True",
     "--IPKernelApp.code_to_run=__import__('hodfc_utils.run.notebook')",
 ]
-CLEAR = "from hodfc_utils.run.notebook import kernel; kernel.clear()"
+CLEAR = "from hodfc_utils.run.notebook import clear_kernel; clear_kernel()"
 # Otherwise glibc hands each fold's arrays back to the system, and the next faults them in again.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "16000000", "MALLOC_TRIM_THRESHOLD_": "64000000"}
-TIDYING_UP_S = 3
+STARTING_S, TIDYING_UP_S = 300, 3
 # A socket's whole path may have 103 bytes on macOS, and 107 on Linux.
 LONGEST_SOCKET_FOLDER = 90
 
@@ -51,14 +52,15 @@ class Kernel(ExitStack):
         self._folder = run / "notebooks"
         self._variables = {RUNNER_FOLDER: str(run), RUNNER_PROJECT: str(project)}
         self._variables["PYTHONPATH"] = os.pathsep.join(paths)
-        self._manager: Manager | None = None
+        self._manager: KernelManager | None = None
+        self._connection: AsyncKernelClient | None = None
 
-    def execute(self, path: Path, parameters: dict[str, Any]) -> bytes:
-        """The notebook with its outputs, less the progress bars."""
-        manager = self._started()
+    def execute(self, path: Path, parameters: dict[str, Any], with_progress: bool) -> bytes:
+        """Return the notebook with its outputs. Progress bars go to stderr, if anywhere."""
+        self._start()
         import nbformat
 
-        executed = _execute(nbformat.read(path, as_version=4), parameters, manager)
+        executed = self._execute(nbformat.read(path, as_version=4), parameters, with_progress)
         if not executed.cells.pop().execution_count:  # It ended early, and was not cleared.
             self.call("")
         for count, cell in enumerate((c for c in executed.cells if c.cell_type == "code"), 1):
@@ -69,92 +71,76 @@ class Kernel(ExitStack):
 
     def call(self, code: str) -> str:
         """Run some code, and return what it prints."""
-        manager = self._started()
+        self._start()
         from nbformat.v4 import new_code_cell, new_notebook
 
-        cell, _ = _execute(new_notebook(cells=[new_code_cell(code)]), {}, manager).cells
+        notebook = new_notebook(cells=[new_code_cell(code)])
+        cell, _ = self._execute(notebook, {}, sys.stderr.isatty()).cells
         return "".join(output.text for output in cell.outputs if output.get("name") == "stdout")
 
     def retire(self) -> None:
         """The next notebook gets a new kernel."""
         self.close()
-        self._manager = None
+        self._manager = self._connection = None
 
-    def _started(self) -> "Manager":
+    def _start(self) -> None:
         """Call this before importing nbformat, which takes as long as the kernel's own imports."""
         if not self._manager:
             self._manager = self.enter_context(_running_kernel(self._folder, self._variables))
-        return self._manager
 
+    def _execute(self, notebook: Any, parameters: dict[str, Any], with_progress: bool) -> Any:
+        import papermill
+        from nbformat.v4 import new_code_cell
 
-class Client(AsyncKernelClient):
-    """papermill connects for every notebook, which takes a fifth of a second. This connects once.
+        from hodfc_utils.run import engine
 
-    It is asynchronous, since a blocking client would wait for ever for a kernel that has died.
-    """
-
-    is_ready = False
-
-    def start_channels(self, *args: Any, **kwargs: Any) -> None:
-        if not self.is_ready:
-            super().start_channels(*args, **kwargs)
-
-    async def wait_for_ready(self, timeout: float | None = None) -> None:
-        if not self.is_ready:
-            await super().wait_for_ready(timeout)
-        self.is_ready = True
-
-
-class Manager(KernelManager):
-    connected: Any = None
-
-    def client(self, **kwargs: Any) -> Any:
-        self.connected = self.connected or super().client(**kwargs)
-        return self.connected
-
-
-def _execute(notebook: Any, parameters: dict[str, Any], manager: KernelManager) -> Any:
-    import papermill
-    from nbformat.v4 import new_code_cell
-
-    notebook.cells.append(new_code_cell(CLEAR))
-    # What they would log, when a cell fails or is interrupted, is told by the errors below.
-    for talker in ("papermill", "asyncio"):
-        logging.getLogger(talker).setLevel(logging.CRITICAL)
-    try:
-        executed = papermill.execute_notebook(
-            notebook,
-            None,
-            parameters,
-            kernel_name="python3",
-            language="python",
-            km=manager,
-            progress_bar=False,
-            request_save_on_cell_execute=False,
-            stderr_file=sys.stderr if sys.stderr.isatty() else None,
-            start_timeout=300,
-        )
-    except papermill.PapermillExecutionError as error:
-        if error.ename == "InputError":
-            raise InputError(error.evalue) from None
-        if error.ename in SYSTEM_ERRORS:
-            raise OSError(error.evalue or error.ename) from None
-        raise NotebookError(COLOURS.sub("", "\n".join(error.traceback))) from None
-    except RuntimeError:  # DeadKernelError, or what a kernel that dies as it starts gives
-        if manager.is_alive():
-            raise
-        raise OSError("the notebook's kernel was killed, perhaps for lack of memory") from None
-    return executed
+        assert self._manager
+        notebook.cells.append(new_code_cell(CLEAR))
+        # What they would log, when a cell fails or is interrupted, is told by the errors below.
+        for talker in ("papermill", "asyncio"):
+            logging.getLogger(talker).setLevel(logging.CRITICAL)
+        try:
+            if not self._connection:
+                connection: Any = self._manager.client()
+                self._connection = connection
+                connection.allow_stdin = False
+                connection.start_channels()
+                self.callback(connection.stop_channels)
+                run_sync(connection.wait_for_ready)(timeout=STARTING_S)
+            return papermill.execute_notebook(
+                notebook,
+                None,
+                parameters,
+                engine_name=engine.NAME,
+                kernel_name="python3",
+                language="python",
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                stderr_file=sys.stderr if with_progress else None,
+                manager=self._manager,
+                connection=self._connection,
+            )
+        except papermill.PapermillExecutionError as error:
+            if error.ename == "InputError":
+                raise InputError(error.evalue) from None
+            if error.ename in SYSTEM_ERRORS:
+                raise OSError(error.evalue or error.ename) from None
+            raise NotebookError(COLOURS.sub("", "\n".join(error.traceback))) from None
+        except RuntimeError:  # DeadKernelError, or what a kernel that dies as it starts gives
+            if self._manager.is_alive():
+                raise
+            raise OSError("the notebook's kernel was killed, perhaps for lack of memory") from None
 
 
 @contextmanager
-def _running_kernel(folder: Path, variables: dict[str, str]) -> Iterator[Manager]:
+def _running_kernel(folder: Path, variables: dict[str, str]) -> Iterator[KernelManager]:
     with tempfile.TemporaryDirectory(prefix="hodfc-", ignore_cleanup_errors=True) as scratch:
         # With no kernel folders, a user's own python3 kernel cannot stand in for this Python.
-        manager = Manager(
+        manager = KernelManager(
             kernel_name="python3",
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
-            client_class=f"{__name__}.Client",
+            # A blocking client would wait for ever for a kernel that has died.
+            client_class="jupyter_client.asynchronous.AsyncKernelClient",
             connection_file=str(Path(scratch, "kernel.json")),
         )
         # Runs that start side by side would race for TCP ports, so sockets have names instead.
@@ -176,8 +162,6 @@ def _running_kernel(folder: Path, variables: dict[str, str]) -> Iterator[Manager
         finally:
             _terminate_family(manager.provisioner.pid)  # type: ignore[union-attr]
             manager.shutdown_kernel(now=True)
-            if manager.connected:
-                manager.connected.stop_channels()
 
 
 def _terminate_family(pid: int) -> None:

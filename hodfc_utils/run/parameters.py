@@ -10,9 +10,11 @@ from pydantic import Field, PositiveFloat, TypeAdapter, ValidationError, field_v
 from hodfc_utils.cohort.parameters import PATH_PARAMETERS, CohortParameters
 from hodfc_utils.errors import InputError, did_you_mean
 from hodfc_utils.fields import NOTHING, Listed, Names, as_list, parameter
-from hodfc_utils.method.settings import range_problem
+from hodfc_utils.method.threshold import range_problem
+from hodfc_utils.method.windows import WindowShape
 from hodfc_utils.run.classifier import as_text
 from hodfc_utils.run.project import (
+    SHIPPED,
     Notebooks,
     check_methods,
     check_notebook,
@@ -39,6 +41,9 @@ class Parameters(CohortParameters):
 
     window_s: float = parameter(90, "losfc", "Length of a window, in seconds.", gt=0, le=1e5)
     step_s: float = parameter(30, "losfc", "From one window to the next, in seconds.", gt=0, le=1e5)
+    window_shape: WindowShape = parameter(
+        "rectangular", "losfc", "rectangular, hamming or gaussian: how its volumes are weighted."
+    )
     feature_fraction: Fraction = parameter(
         0.4, "feature_selection", "The share of connections to keep."
     )
@@ -141,7 +146,7 @@ def owner(name: str) -> Notebook:
 
 def names_in(notebook: Notebook) -> list[str]:
     """Those of hodfc's parameters that this notebook sets."""
-    is_ours = notebook.number in packaged()
+    is_ours = notebook.number in SHIPPED
     return [
         name
         for name in Parameters.model_fields
@@ -160,7 +165,7 @@ def own_parameters(notebook: Notebook, assigned: Iterable[str]) -> list[str]:
                 f"{name} is a parameter of {owner(name).name}, not of {notebook.name}. "
                 "Set it there: later notebooks read it from the run."
             )
-        if notebook.cells and not {name, f"run.parameters.{name}"} & notebook.reads:
+        if not any(read.split(".")[-1] == name for read in notebook.reads):
             raise InputError(
                 f"There is no parameter {name!r}.{did_you_mean(name, Parameters.model_fields)} "
                 f"If it is your own, use it in {notebook.path.name}, and save that."

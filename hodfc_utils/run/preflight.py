@@ -19,10 +19,12 @@ from hodfc_utils.cohort.prepare import prepare_cohort
 from hodfc_utils.cohort.store import read_cohort
 from hodfc_utils.errors import InputError
 from hodfc_utils.parallel import one_blas_thread, start_workers
-from hodfc_utils.plots.theme import theme
+from hodfc_utils.plots.shared import theme
 from hodfc_utils.run.checks import check_step
 from hodfc_utils.run.inputs import Fingerprint, fingerprint, stamps
+from hodfc_utils.run.method_steps import load_steps
 from hodfc_utils.run.parameters import Parameters
+from hodfc_utils.run.project import Project
 
 
 class Reading(NamedTuple):
@@ -37,12 +39,13 @@ _waiting: dict[str, Reading] = {}  # by the parameters that it was read with
 def preflight(request: str) -> None:
     """Check parameters against the cohort, and print its description.
 
-    request: JSON of the user's folder, the run's, the parameters, the names of those to check, and
-    the stored cohort's file if there is one.
+    request: JSON of the user's folder, the run's, the parameters, the names of those to check,
+    the stored cohort's file if there is one, and the number of the last notebook.
     """
-    here, folder, values, names, stored = json.loads(request)
+    here, folder, values, names, stored, last = json.loads(request)
     parameters = Parameters(**values)
     theme.check_style(parameters.style)
+    defined = load_steps(Project.of_this_kernel().own, last)
     one_blas_thread()
     if "window_s" in names:  # There is more to do than reading the cohort.
         start_workers(__name__)
@@ -52,6 +55,8 @@ def preflight(request: str) -> None:
     cohort = read_cohort(Path(stored)) if stored else _waiting[_key(parameters)].cohort
     check_step(names, cohort, parameters)
     print(cohort)
+    if defined.edited:
+        print(f"Edited steps: {', '.join(defined.edited)}. {defined.advice()}".strip())
 
 
 def read_scans(parameters: CohortParameters, folder: Path) -> Reading:

@@ -1,5 +1,6 @@
 """The notebooks of a project, found by their names, and which of them a run needs."""
 
+import os
 import re
 import shutil
 from functools import cache
@@ -7,8 +8,8 @@ from pathlib import Path
 
 from hodfc_utils import __version__
 from hodfc_utils.errors import InputError, did_you_mean, listed
-from hodfc_utils.hashing import PACKAGE
 from hodfc_utils.run.source import Notebook, read_notebook
+from hodfc_utils.user_code import PACKAGE, add_project_folder
 
 # Set in the runner's kernels, to the run's folder and to the folder above the notebooks'.
 RUNNER_FOLDER, RUNNER_PROJECT = "HODFC_RUN", "HODFC_PROJECT"
@@ -16,8 +17,48 @@ RUNNER_FOLDER, RUNNER_PROJECT = "HODFC_RUN", "HODFC_PROJECT"
 NOTEBOOK_NAME = re.compile(r"\d\d[a-z]?_(?!.*-Copy\d+\.).+\.ipynb")
 METHOD_NAME = re.compile(r"(?!(all|default)$)[A-Za-z]\w*", re.ASCII)
 
+# The notebooks that read the cohort, deal the folds, and compare all methods.
+COHORT_NOTEBOOK, FOLDS_NOTEBOOK, COMPARISON_NOTEBOOK = "01", "07", "11"
+# In a clone, a user's own notebooks lie among these.
+SHIPPED = {*(f"{number:02}" for number in range(18)), "10a", "10b", "10c", "10d"}
+
 # By number, in order.
 Notebooks = dict[str, Notebook]
+
+
+class Project:
+    """The saved notebooks, as the one that is running sees them.
+
+    own: the project's. copies: those in the kernel's folder, which may be a run's executed ones.
+    """
+
+    def __init__(self, root: Path | None, here: Path | None = None) -> None:
+        self._root, self._here = root, here
+        add_project_folder(root or Path.cwd())
+        self.read()
+
+    @classmethod
+    def of_this_kernel(cls) -> "Project":
+        if RUNNER_FOLDER in os.environ:
+            return cls(Path(os.environ[RUNNER_PROJECT]))
+        return cls(project_root(), Path.cwd())
+
+    def read(self) -> None:
+        self.own = find_notebooks(self._root)
+        self.copies = notebooks_in(self._here) if self._here else {}
+        self.notebooks = dict(sorted((self.copies | self.own).items()))
+
+    def running(self, number: str) -> Notebook:
+        """Find the saved form of the notebook that is running, and check it."""
+        notebook = (self.own | self.copies).get(number)
+        if not notebook:
+            place = (self._root or Path.cwd()) / "notebooks" / f"{number}_my_name.ipynb"
+            raise InputError(
+                f'No saved notebook is named for open_step("{number}"). Save this one under a '
+                f"name such as {place}, and run this cell again."
+            )
+        check_notebook(notebook, self.notebooks)
+        return notebook
 
 
 def packaged_root() -> Path:
@@ -27,7 +68,8 @@ def packaged_root() -> Path:
 
 @cache
 def packaged() -> Notebooks:
-    return notebooks_in(packaged_root() / "notebooks")
+    found = notebooks_in(packaged_root() / "notebooks")
+    return {number: notebook for number, notebook in found.items() if number in SHIPPED}
 
 
 def is_as_shipped(notebook: Notebook) -> bool:
@@ -71,9 +113,11 @@ def chosen_methods(methods: list[str], notebooks: Notebooks) -> list[str]:
 
 
 def is_left_out(notebook: Notebook, chosen: list[str]) -> bool:
-    """Whether it serves only methods that are not chosen. One that compares them serves all."""
+    """Whether it serves only methods that are not chosen."""
+    if notebook.number in (FOLDS_NOTEBOOK, COMPARISON_NOTEBOOK):
+        return False
     served = [notebook.about] if notebook.about else list(notebook.methods)
-    return bool(served) and not set(served) & set(chosen) and "run.methods" not in notebook.reads
+    return bool(served) and not set(served) & set(chosen)
 
 
 def check_methods(methods: list[str], notebooks: Notebooks) -> None:
@@ -97,7 +141,10 @@ def check_notebook(notebook: Notebook, notebooks: Notebooks) -> None:
             f'"{notebook.path.parents[1]}"`, which sets the old notebooks aside with your edits.'
         )
     if notebook.opens != notebook.number:
-        raise InputError(f'{name} must start with open_step("{notebook.number}", globals()).')
+        raise InputError(
+            f'{name} must start with open_step("{notebook.number}", globals()). If you have '
+            "already changed that, save the notebook."
+        )
     if not all(METHOD_NAME.fullmatch(str(method)) for method in notebook.methods):
         raise InputError(
             f'In {name}, write each method\'s name out, as in run.add_method("my_measure", ...), '
@@ -108,13 +155,14 @@ def check_notebook(notebook: Notebook, notebooks: Notebooks) -> None:
     for other in notebooks.values():
         files = {saved for saved in other.outputs if not saved.startswith(("sentence", "array"))}
         if other.number != notebook.number and (both := files & set(notebook.outputs)):
-            raise InputError(f"{name} saves the {min(both)}, as {other.name} does. Rename yours.")
-    comparing = [each for each in packaged().values() if "run.methods" in each.reads]
-    # The first of those deals the folds, and the next compares all methods.
-    if notebook.methods and not comparing[0].number < notebook.number < comparing[1].number:
+            raise InputError(
+                f"{name} saves the {min(both)}, as {other.name} does. Rename yours, and save the "
+                "notebook."
+            )
+    if notebook.methods and not FOLDS_NOTEBOOK < notebook.number < COMPARISON_NOTEBOOK:
         raise InputError(
-            f"{name} adds a method, so its number must lie between those of {comparing[0].name} "
-            f"and {comparing[1].name}. It may end in a letter."
+            f"{name} adds a method, so its number must lie between {FOLDS_NOTEBOOK} and "
+            f"{COMPARISON_NOTEBOOK}. It may end in a letter, as 10z does."
         )
 
 

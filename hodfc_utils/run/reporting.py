@@ -4,7 +4,7 @@ import json
 
 from hodfc_utils import __version__
 from hodfc_utils.cohort.store import read_cohort
-from hodfc_utils.plots.theme import CREDITS
+from hodfc_utils.plots.shared import CREDITS
 from hodfc_utils.report.page import numbered, render
 from hodfc_utils.report.workbook import workbook
 from hodfc_utils.run.folder import REPORT, WORKBOOK, RunFolder
@@ -40,6 +40,11 @@ def write_report(folder: RunFolder, notebooks: Notebooks) -> None:
         },
         versions=sorted({pair for record in current.values() for pair in record.versions.items()}),
         missing=[notebooks[n].name for n in status.pending(notebooks) if n not in current],
+        edited=[
+            {"name": name, "notebook": names[number], "text": step.text}
+            for number, record in current.items()
+            for name, step in record.edited_steps.items()
+        ],
         older=[
             names[n] for n, record in current.items() if record.versions["hodfc"] != __version__
         ],

@@ -16,13 +16,23 @@ TEXT_COLUMNS = ("participant_id", "label", "family", "site", "resembles", "metho
 
 
 class Results:
-    """What a run's folder holds, whatever has become of the scans that it was made from.
+    """What a run's folder holds, whatever has become of the scans and notebooks that made it.
+
+    Parameters
+    ----------
+    path : str or Path
+        The folder of a run, of this version of hodfc or an earlier one.
 
     Attributes
     ----------
-    path, report : the folder, and its `report.html`.
-    tables, figures : the names of those that are up to date. `figures` maps each to its PNG.
-    parameters : the values that they were computed with.
+    path, report : Path
+        The folder, and its ``report.html``.
+    tables : list of str
+        The names of the tables that are up to date.
+    figures : dict
+        The PNG file of each figure that is up to date, by its name.
+    parameters : dict
+        The values that the results were computed with.
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -38,7 +48,7 @@ class Results:
         self.parameters = {k: v for record in current for k, v in record.parameters.items()}
 
     def table(self, name: str) -> pd.DataFrame:
-        """One of `tables`, unrounded."""
+        """Read one of `tables` as a DataFrame, unrounded."""
         file = f"tables/{name}.csv"
         if name in self.tables:
             text = dict.fromkeys(TEXT_COLUMNS, str)

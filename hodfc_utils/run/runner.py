@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,9 @@ from hodfc_utils.hashing import package_hash, value_hash
 from hodfc_utils.parallel import connect, local_jobs
 from hodfc_utils.run.folder import REPORT, RunFolder
 from hodfc_utils.run.kernel import Kernel
-from hodfc_utils.run.parameters import Study, names_in, owner
+from hodfc_utils.run.parameters import Study, names_in
 from hodfc_utils.run.project import (
+    COHORT_NOTEBOOK,
     Notebooks,
     chosen_methods,
     is_as_shipped,
@@ -22,6 +24,7 @@ from hodfc_utils.run.project import (
 )
 from hodfc_utils.run.source import Notebook
 from hodfc_utils.run.status import COHORT, Status
+from hodfc_utils.run.step_cells import FEATURES
 from hodfc_utils.run.versions import versions
 from hodfc_utils.storage import PARTIAL
 
@@ -52,19 +55,16 @@ def run_notebooks(study: Study, out: Path, until: str | None = None) -> None:
     with folder.alone(), kernel_for(folder, notebooks) as kernel:
         for partial in [*out.glob(f"*{PARTIAL}"), *out.glob(f"cache/*{PARTIAL}")]:
             partial.unlink()
-        status, first = Status(folder), owner("dataset").number
+        status = Status(folder)
         todo = [n for n in plan if not _is_done(status, notebooks[n], plan[n])]
-        if any(number >= first for number in todo):
+        if any(number >= COHORT_NOTEBOOK for number in todo):
             names = [name for number in plan for name in names_in(notebooks[number])]
-            stored = None if first in todo else status.file_of(COHORT)
+            stored = None if COHORT_NOTEBOOK in todo else status.file_of(COHORT)
             values = parameters.model_dump(mode="json")
-            request = json.dumps([Path.cwd(), out, values, names, stored], default=str)
+            request = json.dumps([Path.cwd(), out, values, names, stored, last], default=str)
             print(kernel.call(PREFLIGHT.format(request)), end="", flush=True)
         unplanned = [n for n in status.steps if n not in plan and (n <= last or until is None)]
-        for number in unplanned:
-            folder.replace_step(number, None, {})
-            why = "its method is left out" if number in notebooks else "its notebook is gone"
-            print(f"The results of step {number} are removed, since {why}.", flush=True)
+        remove_steps(folder, unplanned, notebooks)
         if todo or unplanned:
             execute(kernel, folder, notebooks, plan, as_a_study=True)
         else:
@@ -74,6 +74,13 @@ def run_notebooks(study: Study, out: Path, until: str | None = None) -> None:
 
             write_report(folder, notebooks)
         print(f"Report: {out / REPORT}")
+
+
+def remove_steps(folder: RunFolder, numbers: list[str], notebooks: Notebooks) -> None:
+    for number in numbers:
+        folder.replace_step(number, None, {})
+        why = "its method is left out" if number in notebooks else "its notebook is gone"
+        print(f"The results of step {number} are removed, since {why}.", flush=True)
 
 
 def kernel_for(folder: RunFolder, notebooks: Notebooks) -> Kernel:
@@ -89,11 +96,15 @@ def execute(
     for number, given in plan.items():
         started, notebook = time.perf_counter(), notebooks[number]
         # Asked only now: a step that runs again may write just what it wrote before.
-        if _is_done(Status(folder), notebook, given):
+        status = Status(folder)
+        if _is_done(status, notebook, given):
             print(f"{notebook.name:<24} unchanged", flush=True)
             continue
         # A relative run_dir lets the executed copy be opened again after the folder has moved.
-        executed = kernel.execute(notebook.path, {"run_dir": "..", **given})
+        given_here = {"run_dir": "..", **given}
+        # Edited graph features can take hours, so then even a log file gets the time left.
+        with_progress = sys.stderr.isatty() or FEATURES in status.steps_edited_before(number)
+        executed = kernel.execute(notebook.path, given_here, with_progress)
         with folder.changing({f"notebooks/{notebook.path.name}": executed}, "runner") as manifest:
             record = manifest.steps.get(number)
             finishes = any(name.endswith(".finish") for name in notebook.reads)
@@ -114,6 +125,7 @@ def _is_done(status: Status, notebook: Notebook, given: dict[str, Any]) -> bool:
     return bool(
         record
         and record.code == _code(notebook, given)
+        and record.notebook == notebook.hash
         and (status.path / "notebooks" / notebook.path.name).is_file()
         and not status.problem(notebook.number)
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hodfc_utils.errors import InputError
+from hodfc_utils.storage import text_hash
 
 # The calls that save something, and what they save. The name is their first argument.
 WRITERS = {
@@ -26,7 +27,10 @@ WRITERS = {
 class Notebook:
     number: str
     path: Path
-    cells: tuple[str, ...] = ()  # the code
+    cells: tuple[str, ...] = ()  # the text of each code cell
+    step_cells: tuple[str, ...] = ()  # those tagged `step`
+    body: tuple[str, ...] = ()  # those that must run, from `open_step` to `finish`
+    hash: str = ""  # of the code that its results rest on, without its parameters
     version: str | None = None  # of the hodfc that shipped it
     opens: str | None = None  # the number that it gives to `open_step`
     about: str | None = None  # a method, without which it has nothing to do
@@ -53,19 +57,28 @@ def _read(path: Path, content: bytes) -> Notebook:
         raise InputError(f"{path} is damaged. Restore it, or move it away.") from None
     sources = ["".join(cell["source"]) for cell in code]
     parameters: dict[str, Any] = {}
-    trees = []
+    step_cells, others = [], []
     for cell, source in zip(code, sources, strict=True):
-        if "parameters" in cell["metadata"].get("tags", []):
+        tags = set(cell["metadata"].get("tags", []))
+        if "parameters" in tags:
             parameters |= assignments(parse(source))
-        else:
-            trees.append(parse(source))
+        elif source.strip() and not tags & {"injected-parameters", "skip-execution"}:
+            others.append(source.strip())
+        if "step" in tags:
+            step_cells.append(source)
+    trees = list(map(parse, others))
     nodes = [node for tree in trees for node in ast.walk(tree)]
     opening = next(_calls(trees, "open_step"), None)
-    last = next((n for n, tree in enumerate(trees) if finishes(tree)), len(trees))
+    first = min((n for n, tree in enumerate(trees) if any(_calls([tree], "open_step"))), default=0)
+    finishing = (n for n, tree in enumerate(trees) if any(_calls([tree], "finish")))
+    last = max(finishing, default=len(trees))
     return Notebook(
         number=path.name.partition("_")[0],
         path=path,
         cells=tuple(sources),
+        step_cells=tuple(step_cells),
+        body=tuple(others[first : last + 1]),
+        hash=text_hash([*others[: last + 1], "step", *step_cells]),
         version=stored.get("metadata", {}).get("hodfc", {}).get("version"),
         opens=str(_argument(opening, "number", 0)) if opening else None,
         about=_argument(opening, "about", 2) if opening else None,
@@ -75,7 +88,9 @@ def _read(path: Path, content: bytes) -> Notebook:
             for node in nodes
             if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load)
         ),
-        outputs=tuple(dict.fromkeys(name for tree in trees[: last + 1] for name in saved_by(tree))),
+        outputs=tuple(
+            dict.fromkeys(name for tree in trees[: last + 1] for name in _saved_by(tree))
+        ),
         methods={
             _argument(call, "name", 0) or "": bool(_argument(call, "on_request"))
             for call in _calls(trees, "add_method")
@@ -105,11 +120,19 @@ def assignments(cell: ast.Module) -> dict[str, Any]:
     return found
 
 
-def finishes(cell: ast.Module) -> bool:
-    return any(ast.unparse(call.func) == "run.finish" for call in _calls([cell], "finish"))
+def function_names(cell: ast.Module) -> set[str]:
+    return {statement.name for statement in cell.body if isinstance(statement, ast.FunctionDef)}
 
 
-def saved_by(cell: ast.Module) -> Iterator[str]:
+def bound_names(cell: ast.Module) -> set[str]:
+    """List the names that a cell imports, defines or assigns."""
+    imports = (each for each in cell.body if isinstance(each, ast.Import | ast.ImportFrom))
+    aliases = (alias for statement in imports for alias in statement.names)
+    imported = {alias.asname or alias.name.partition(".")[0] for alias in aliases}
+    return imported | function_names(cell) | assignments(cell).keys()
+
+
+def _saved_by(cell: ast.Module) -> Iterator[str]:
     """Each thing that a cell saves, as its kind and its name."""
     for name, call in _all_calls([cell]):
         if name in WRITERS and (saved := _argument(call, "name", 0)):

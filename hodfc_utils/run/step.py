@@ -6,11 +6,10 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -18,22 +17,22 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from hodfc_utils.errors import InputError
-from hodfc_utils.hashing import users_modules
-from hodfc_utils.parallel import has_workers, meanwhile
 from hodfc_utils.plots.canvas import fix_layout
-from hodfc_utils.plots.files import OF_PIXELS, current_style, pixel_file, pixels_of, vector_file
-from hodfc_utils.plots.theme import theme
+from hodfc_utils.plots.files import OF_PIXELS, pixel_file, pixels_of, vector_file
+from hodfc_utils.plots.shared import theme
 from hodfc_utils.report.page import METHODS, SUMMARY
 from hodfc_utils.report.tables import Sentence, ShownTable, to_csv
 from hodfc_utils.report.wording import joined
 from hodfc_utils.run.folder import Record, RunFolder
 from hodfc_utils.run.inputs import fingerprint
 from hodfc_utils.run.parameters import Parameters, names_in, validate
-from hodfc_utils.run.project import RUNNER_FOLDER, Notebooks, is_as_shipped
+from hodfc_utils.run.project import RUNNER_FOLDER, Project
 from hodfc_utils.run.reporting import write_report
+from hodfc_utils.run.session import session
 from hodfc_utils.run.source import Notebook
 from hodfc_utils.run.status import ITEMS, Status, array_file
 from hodfc_utils.run.versions import versions
+from hodfc_utils.user_code import users_modules
 
 
 class Choices:
@@ -53,59 +52,70 @@ class Step:
 
     def __init__(
         self,
-        notebook: Notebook,
-        notebooks: Notebooks,
+        number: str,
+        project: Project,
         folder: RunFolder,
         own: Parameters,
         extra: dict[str, Any],
-        objection: Callable[["Step"], str],
     ) -> None:
-        self._notebook, self._notebooks, self._number = notebook, notebooks, notebook.number
-        self._folder, self._own, self._objection = folder, own, objection
+        self._number, self._project, self._folder = number, project, folder
+        self._notebook = project.running(number)
+        self._own, self._extra = own, extra
         self._by_hand = RUNNER_FOLDER not in os.environ
-        mine = own.model_dump(mode="json", include=set(names_in(notebook)) - {"run_dir"})
-        self._record = Record(parameters=mine | extra, versions=versions())
+        mine = own.model_dump(mode="json", include=set(names_in(self._notebook)) - {"run_dir"})
+        self._record = Record(
+            parameters=mine | extra,
+            versions=versions(),
+            earlier_steps=self._status().steps_edited_before(number),
+        )
         self._files: dict[str, bytes] = {}
-        self._drawing: dict[str, Future[bytes]] = {}
+        self._arrays: dict[str, Any] = {}
         self._items: dict[str, list[dict[str, Any]]] = {}
         self._has_finished = False
         self.parameters = Choices(self._choice)
 
-    def __getattribute__(self, name: str) -> Any:
-        """Whatever a cell asks of the run, it gets nothing that rests on other parameters."""
-        if not name.startswith("_") and (objection := self._objection(self)):
-            raise InputError(objection)
-        return super().__getattribute__(name)
-
-    def load(self, name: str) -> Any:
-        """An array that an earlier notebook saved."""
-        return np.load(self._earlier_array(f"{name}.npy"))
+    def load(self, name: str, mmap_mode: Literal["r"] | None = None) -> Any:
+        """Read an array that an earlier notebook saved, such as ``"losfc"``."""
+        return np.load(self._earlier_array(f"{name}.npy"), mmap_mode)
 
     def load_table(self, name: str) -> pd.DataFrame:
-        """A table that an earlier notebook saved."""
-        status, file = Status(self._folder), f"tables/{name}.csv"
+        """Read a table that an earlier notebook saved, by its name without ``.csv``."""
+        status, file = self._status(), f"tables/{name}.csv"
         number = next((n for n, record in status.steps.items() if file in record.written), None)
         return pd.read_csv(self._earlier_file(status, number, file))
 
     def save(self, **arrays: Any) -> None:
-        """Keep arrays for later notebooks, under these names."""
+        """Keep arrays for later notebooks, under the names of the keyword arguments."""
+        self._arrays |= arrays
         for name, values in arrays.items():
             self._write(array_file(self._number, f"{name}.npy"), np.save, values, False)
 
     def save_figure(
         self, name: str, figure: Figure, caption: str, answering: str | None = None
     ) -> Figure:
-        """Keep it in `figure_formats`, add it to the report, and hand it back to be shown.
+        """Keep a figure in each of ``figure_formats``, and add it to the report.
 
-        answering: the question that it stands under. Without one, it goes in an appendix.
+        Parameters
+        ----------
+        name : str
+            The name of its files.
+        figure : Figure
+        caption : str
+        answering : str, optional
+            The question that it stands under in the report. Without one, it goes in an appendix.
+
+        Returns
+        -------
+        Figure
+            The same figure, for the notebook to show.
         """
         fix_layout(figure)
         kinds = {"png", *self.parameters.figure_formats}
         for kind in sorted(kinds - OF_PIXELS.keys()):
-            self._draw(f"figures/{name}.{kind}", vector_file, figure, kind, current_style())
+            self._write_bytes(f"figures/{name}.{kind}", vector_file(figure, kind))
         figure.pixels = pixels = pixels_of(figure)  # type: ignore[attr-defined]
         for kind in sorted(kinds & OF_PIXELS.keys()):
-            self._draw(f"figures/{name}.{kind}", pixel_file, pixels, kind)
+            self._write_bytes(f"figures/{name}.{kind}", pixel_file(pixels, kind))
         item = {"kind": "figure", "name": name, "caption": caption, "inches": figure.get_figwidth()}
         self._items[f"figure {name}"] = [item | {"question": answering}]
         return figure
@@ -118,9 +128,23 @@ class Step:
         answering: str | None = None,
         shown: pd.DataFrame | None = None,
     ) -> ShownTable:
-        """Keep CSV and LaTeX, add the table to the report, and hand it back to be shown.
+        """Keep a table as CSV and LaTeX, and add it to the report.
 
-        shown: what readers get, if that is less than the CSV file holds.
+        Parameters
+        ----------
+        name : str
+            The name of its files.
+        table : DataFrame
+        caption : str
+        answering : str, optional
+            The question that it stands under in the report. Without one, it goes in an appendix.
+        shown : DataFrame, optional
+            What readers see, if that is less than the CSV file holds.
+
+        Returns
+        -------
+        ShownTable
+            The rounded table, for the notebook to show.
         """
         self.save_csv(name, table)
         rounded = ShownTable.of(table if shown is None else shown)
@@ -136,35 +160,50 @@ class Step:
         self._write_text(f"tables/{name}.csv", to_csv(marked))
 
     def show(self, table: pd.DataFrame) -> ShownTable:
+        """Round a table for reading, without saving it."""
         return ShownTable.of(table)
 
     def say(
         self, name: str, sentence: str, *more: str, answering: str | None = None, brief: str = ""
     ) -> None:
-        """State a finding, here and in the report. It replaces what was said under this name.
+        """State a finding, here and in the report.
 
-        brief: the same in a few plain words, if it belongs in the report's opening paragraph.
+        Parameters
+        ----------
+        name : str
+            It replaces whatever was said under this name before.
+        sentence, *more : str
+            Empty ones are left out.
+        answering : str, optional
+            The question that it stands under in the report. Without one, it goes in an appendix.
+        brief : str
+            The same in a few plain words, if it belongs in the report's opening paragraph.
         """
         said = findings([sentence, *more], answering) + findings([brief], SUMMARY)
         self._items[f"sentence {name}"] = said
         self.note(sentence, *more)
 
     def note(self, *sentences: str) -> None:
-        """Show sentences here only."""
+        """Show sentences in the notebook only."""
         for text in filter(None, sentences):
             display(Sentence(text))
 
     def depends_on(self, paths: Iterable[Path | str]) -> None:
-        """Files outside the run whose change makes this step out of date."""
+        """Name files outside the run whose change makes this step out of date."""
         for path in map(Path, paths):
             self._record.inputs.setdefault(str(path.absolute()), fingerprint(path))
 
     def finish(self, *methods: str, under: str = "Further analyses") -> None:
-        """Replace the step's results with these.
+        """Replace the step's results with all that was saved since `open_step`.
 
-        methods: its sentences for the methods text. under: the heading of their paragraph.
+        Parameters
+        ----------
+        *methods : str
+            Its sentences for the methods text. Empty ones are left out.
+        under : str
+            The heading of their paragraph.
         """
-        self._files |= {file: drawn.result() for file, drawn in self._drawing.items()}
+        self._check_finished()
         outputs = self._notebook.outputs
         # In the notebook's order, and not that in which its cells happened to run.
         names = sorted(
@@ -176,7 +215,7 @@ class Step:
         self.depends_on(str(module.__file__) for module in users_modules())
         self._folder.create()
         with self._folder.alone() if self._by_hand else nullcontext():
-            status = Status(self._folder)
+            status = self._status()
             if problem := status.problem_of(self._number, self._record):
                 raise InputError(
                     f"Nothing was saved: notebook {problem[0]} {problem[1]}. Run the cell with "
@@ -185,20 +224,29 @@ class Step:
             written = {
                 n: hashlib.sha256(data).hexdigest() for n, data in sorted(self._files.items())
             }
-            changes = {"written": written, "protected": self._protects(status)}
-            self._folder.replace_step(
-                self._number, self._record.model_copy(update=changes), self._files
-            )
-            write_report(self._folder, self._notebooks)
+            record = self._record.model_copy(deep=True)
+            record.written, record.notebook = written, self._notebook.hash
+            record.protected = self._protects(status)
+            self._folder.replace_step(self._number, record, self._files)
+            if record.methods is not None:  # It has compared the methods without these.
+                for number in (gone for gone in status.gone if gone < self._number):
+                    self._folder.replace_step(number, None, {})
+                    self.note(f"The results of step {number} are removed: its notebook is gone.")
+            write_report(self._folder, self._project.notebooks)
         self._has_finished = True
 
-    def _goes_on_as(self, other: "Step") -> bool:
-        """Whether opening the step again, as `other`, leaves all that was computed standing."""
-        mine, theirs = ((s._folder.path, s._number, s._record.parameters) for s in (self, other))
-        if mine != theirs or Status(self._folder).problem_of(self._number, self._record):
-            return False
-        self._notebook, self._notebooks = other._notebook, other._notebooks
-        return True
+    def _check_finished(self) -> None:
+        session.check_finished(self, self._reread(), self._extra)
+
+    def _status(self) -> Status:
+        saved = [*self._project.own.values(), *self._project.copies.values()]
+        return Status(self._folder, saved=saved)
+
+    def _reread(self) -> Notebook:
+        """Read the notebooks again, since any of them may have been saved after `open_step`."""
+        self._project.read()
+        self._notebook = self._project.running(self._number)
+        return self._notebook
 
     def _protects(self, status: Status) -> bool:
         """Whether `hodfc run` finished this step. No notebook may then change its parameters."""
@@ -218,7 +266,7 @@ class Step:
         if name in self._record.parameters:
             is_known = name in Parameters.model_fields
             return getattr(self._own, name) if is_known else self._record.parameters[name]
-        status = Status(self._folder)
+        status = self._status()
         return self._earlier_choice(status, status.owner_of(name), name)
 
     def _earlier_choice(self, status: Status, number: str | None, name: str) -> Any:
@@ -229,7 +277,7 @@ class Step:
         return getattr(validate({name: value}), name) if name in Parameters.model_fields else value
 
     def _earlier_array(self, name: str) -> Path:
-        status = Status(self._folder)
+        status = self._status()
         number = status.writer_of(name)
         return self._earlier_file(status, number, array_file(str(number), name))
 
@@ -243,22 +291,17 @@ class Step:
         return self._folder.path / file
 
     def _refuse(self, status: Status, wanted: str) -> NoReturn:
-        pending = {n: why for n, why in status.pending(self._notebooks).items() if n < self._number}
+        pending = {
+            n: why for n, why in status.pending(self._project.notebooks).items() if n < self._number
+        }
         if not pending:
             raise InputError(f"No earlier notebook of this run gives {wanted}.")
-        names = [self._notebooks[number].name for number in pending]
+        names = [self._project.notebooks[number].name for number in pending]
         raise InputError(
             f"Notebook {names[0]} {next(iter(pending.values()))}. Run "
             f"{joined(f'{name}.ipynb' for name in names)}, or have that done with "
             f'hodfc.catch_up("{self._number}", {str(self._folder.path)!r}).'
         )
-
-    def _draw(self, file: str, make: Callable[..., bytes], *args: Any) -> None:
-        """A user's figure may hold what cannot be sent, so only the project's go to the workers."""
-        if has_workers() and not self._by_hand and is_as_shipped(self._notebook):
-            self._drawing[file] = meanwhile(make, *args)
-        else:
-            self._write_bytes(file, make(*args))
 
     def _write(self, name: str, save: Callable[..., Any], *args: Any, **kwargs: Any) -> None:
         if not re.fullmatch(r"\w+/\w[\w.+ -]*", name):

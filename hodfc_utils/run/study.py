@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -12,24 +13,41 @@ from hodfc_utils.cohort.in_memory import as_files
 from hodfc_utils.errors import InputError
 from hodfc_utils.hashing import value_hash
 from hodfc_utils.run.folder import RunFolder
-from hodfc_utils.run.parameters import Study, with_full_paths
+from hodfc_utils.run.parameters import Study, names_in, with_full_paths
 from hodfc_utils.run.project import check_notebook, find_notebooks, project_root, runs_folder
 from hodfc_utils.run.results import Results
-from hodfc_utils.run.runner import execute, kernel_for, run_notebooks
+from hodfc_utils.run.runner import execute, kernel_for, remove_steps, run_notebooks
+from hodfc_utils.run.source import Notebook
 from hodfc_utils.run.status import Status
 from hodfc_utils.storage import atomic_write
+from hodfc_utils.user_code import add_project_folder
 
 Folder = str | os.PathLike[str]
 
 
 def run_study(run_dir: Folder, until: str | None = None, **parameters: Any) -> Results:
-    """What `hodfc run` does: run the notebooks in `run_dir`, up to the one numbered `until`.
+    """Run the notebooks in order, as ``hodfc run`` does.
 
-    `hodfc params` lists the parameters. Here `dataset` may also be a list of (volume, region)
-    arrays, in the order of the rows of `participants`; that may be a DataFrame; and `classifier`
-    may be a scikit-learn estimator. Arrays and DataFrames are saved in the run's `inputs/`.
+    Parameters
+    ----------
+    run_dir : str or Path
+        The run's folder.
+    until : str, optional
+        The number of the last notebook to run.
+    **parameters
+        Any that ``hodfc params`` lists. Here ``dataset`` may also be a list of (volume, region)
+        arrays, in the order of the rows of ``participants``, which may be a DataFrame. Both are
+        saved in the run's ``inputs/``. ``classifier`` may be a scikit-learn estimator.
+
+    Returns
+    -------
+    Results
     """
     out = Path(run_dir).expanduser().resolve()
+    # An estimator's own module may lie in the project, or beside the script that calls this.
+    add_project_folder(project_root() or Path.cwd())
+    if script := getattr(sys.modules["__main__"], "__file__", None):
+        add_project_folder(Path(script).parent)
     in_memory = {}
     if not isinstance(parameters.get("dataset", ""), str | os.PathLike):
         in_memory["dataset"] = parameters.pop("dataset")
@@ -61,9 +79,17 @@ def run_study(run_dir: Folder, until: str | None = None, **parameters: Any) -> R
 
 
 def catch_up(before: str, run_dir: Folder | None = None) -> None:
-    """Run each notebook before this one that is out of date, with the parameters that it last had.
+    """Run each earlier notebook that is out of date, with the parameters that it last had.
 
-    One that has never run gets those in its parameters cell.
+    A notebook that has never run gets those in its parameters cell. The results of a notebook that
+    is gone are removed.
+
+    Parameters
+    ----------
+    before : str
+        The number of the notebook that you want to run next.
+    run_dir : str or Path, optional
+        The run's folder. By default, the one that the notebooks share.
     """
     folder = RunFolder(Path(run_dir or runs_folder() / "notebook").expanduser().resolve())
     notebooks = find_notebooks(project_root())
@@ -72,13 +98,23 @@ def catch_up(before: str, run_dir: Folder | None = None) -> None:
     folder.create()
     with folder.alone(), kernel_for(folder, notebooks) as kernel:
         done: set[str] = set()
+        saved = list(notebooks.values())
+        gone = Status(folder, saved=saved).gone
+        remove_steps(folder, [number for number in gone if number < before], notebooks)
         # Asked anew each time: one notebook can put a later one out of date, or leave it out.
-        while todo := [
-            n for n in Status(folder).pending(notebooks) if n < before and n not in done
-        ]:
-            steps = Status(folder).steps
+        while True:
+            status = Status(folder, saved=saved)
+            todo = [n for n in status.pending(notebooks) if n < before and n not in done]
+            if not todo:
+                break
             check_notebook(notebooks[todo[0]], notebooks)
-            given = steps[todo[0]].parameters if todo[0] in steps else {}
+            given = _last_parameters(status, notebooks[todo[0]])
             execute(kernel, folder, notebooks, {todo[0]: given}, as_a_study=False)
             done.add(todo[0])
     print(f"Every notebook before {before} is up to date.")
+
+
+def _last_parameters(status: Status, notebook: Notebook) -> dict[str, Any]:
+    """Give those that it last ran with, without any that an edit has removed since."""
+    record, known = status.steps.get(notebook.number), {*names_in(notebook), *notebook.parameters}
+    return {n: value for n, value in record.parameters.items() if n in known} if record else {}

@@ -21,6 +21,10 @@ NOISE = np.random.default_rng(0).normal(size=(40, 140, 6))
 LABELS = np.arange(40) % 2
 
 
+def fine_windows(cohort):
+    return FineWindows(cohort.series, cohort.window_plan(90, 9))
+
+
 def cohort_of(scans, new=(), labels=LABELS, settings=None, **columns):
     source = source_of(labels[: len(scans)], scans, **columns)
     source.people.loc[list(new), "group"] = "other"
@@ -47,7 +51,7 @@ def test_new_people_set_no_length_region_or_window_and_displace_nobody():
     }
     assert [len(scan) for scan in fitted.of("new").series] == [130]
 
-    fine = FineWindows(both, 90, 9)
+    fine = fine_windows(both)
     has_window = ~np.isnan(fine.connections()[:, :, 0])
     assert (fine.count, has_window.sum(axis=1)[-3:].tolist()) == (34, [34, 27, 34])
     assert "holds 34 of its windows, and it needs 35" in fine.problem(35, 0)
@@ -59,11 +63,11 @@ def test_a_new_persons_flat_window_costs_only_that_window():
     scans[39, 3:33, 2] = 0  # Between two of the run's windows, but just one of the finer ones.
     cohort = cohort_of(list(scans))
     roles = cohort.subjects.assign(role=["training"] * 39 + ["new"])
-    fine = FineWindows(fit_for_windows(replace(cohort, subjects=roles), 90, 30), 90, 9)
+    fine = fine_windows(fit_for_windows(replace(cohort, subjects=roles), 90, 30))
     assert fine.problem(4, 0) == ""
     np.testing.assert_allclose(fine.matrices(39)[1], np.corrcoef(scans[39, 6:36].T))
     assert np.isfinite(fine.connections()[-2:]).all(axis=2).sum(axis=1).tolist() == [34, 33]
-    assert "flat" in FineWindows(cohort, 90, 9).problem(4, 0)
+    assert "flat" in fine_windows(cohort).problem(4, 0)
 
 
 def test_a_test_sites_labels_change_no_scan_and_its_short_scan_costs_only_itself():

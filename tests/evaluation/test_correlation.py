@@ -13,11 +13,11 @@ from hodfc_utils.cohort.parameters import CohortParameters
 from hodfc_utils.cohort.simulated import PLANTED_SET
 from hodfc_utils.errors import InputError
 from hodfc_utils.evaluation.connections import connection_tests
-from hodfc_utils.evaluation.correlation import Given
+from hodfc_utils.evaluation.correlation import PartialCorrelation
 from hodfc_utils.evaluation.group_tests import holm
 from hodfc_utils.evaluation.strata import make_design, shuffled_labels
+from hodfc_utils.method.fast.graph_features import COLUMNS as FEATURES
 from hodfc_utils.method.gnc_hodfc import learn
-from hodfc_utils.method.graph_features import FEATURES
 from tests import small
 from tests.lessons import defined_in
 
@@ -30,7 +30,9 @@ def test_against_statsmodels_with_sites_a_covariate_and_gaps(seed):
     rng = np.random.default_rng(seed)
     sites, (age, x, y) = rng.integers(3, size=40), rng.normal(LABELS, size=(3, 40))
     age[:2], y[5:9] = np.nan, np.nan
-    among = Given(make_design(LABELS, sites), [age[:, None]], np.flatnonzero(np.isfinite(y)))
+    among = PartialCorrelation(
+        make_design(LABELS, sites), [age[:, None]], np.flatnonzero(np.isfinite(y))
+    )
     row = among.table(among.correlations(x[:, None], y[:, None])).iloc[0]
     fit = sm.OLS(y, np.column_stack([x, LABELS, age, np.eye(3)[sites]]), missing="drop").fit()
     r = fit.tvalues[0] / np.sqrt(fit.tvalues[0] ** 2 + fit.df_resid)
@@ -41,7 +43,7 @@ def test_against_statsmodels_with_sites_a_covariate_and_gaps(seed):
 
 def test_a_family_counts_once():
     design = make_design(LABELS, families=np.arange(40) // 4)
-    assert Given(design, [], np.arange(1, 40)).rows.tolist() == [1, *range(4, 40, 4)]
+    assert PartialCorrelation(design, [], np.arange(1, 40)).rows.tolist() == [1, *range(4, 40, 4)]
 
 
 def related(name, measure, covariates=("auto",), **extras):

@@ -13,10 +13,10 @@ from statsmodels.formula.api import ols
 from statsmodels.stats.meta_analysis import effectsize_smd
 from statsmodels.stats.multitest import multipletests
 
-from hodfc_utils.evaluation.confounds import relations
+from hodfc_utils.evaluation.confounds import confound_relations
 from hodfc_utils.evaluation.group_tests import shuffle_p
 from hodfc_utils.evaluation.strata import make_design, scoring_weights, shuffled_labels
-from hodfc_utils.method.graph_features import FEATURES
+from hodfc_utils.method.fast.graph_features import COLUMNS as FEATURES
 from tests import small
 
 LABELS = np.tile([1, 1, 1, 0, 0], 16)
@@ -132,8 +132,8 @@ def test_confounds_are_related_within_groups_among_those_with_a_value():
         pd.DataFrame({"y": features[:, 0], "group": LABELS, "site": np.arange(80) % 3}),
     )
     expected = by_site.fit().wald_test_terms(scalar=True).table["pvalue"]["C(site)"]
-    assert relations(named, LABELS, {"site": sites})["p"][0] == pytest.approx(expected)
-    table = relations(named, LABELS, {"age": age[:, None]})
+    assert confound_relations(named, LABELS, {"site": sites})["p"][0] == pytest.approx(expected)
+    table = confound_relations(named, LABELS, {"age": age[:, None]})
     assert_allclose(table["p_holm"], multipletests(table["p"], method="holm")[1])
     data = pd.DataFrame({"y": features[:, 0], "age": age, "group": LABELS}).dropna()
     residuals = [ols(f"{name} ~ group", data).fit().resid for name in ("y", "age")]

@@ -12,15 +12,15 @@ from benchmarks.calibration import trial
 from hodfc_utils.cohort.load import load_cohort
 from hodfc_utils.cohort.parameters import CohortParameters
 from hodfc_utils.evaluation import dynamics, group_tests, surrogates
-from hodfc_utils.evaluation.chance import Shuffling, p_of_chance, shuffled_accuracy
+from hodfc_utils.evaluation.chance import Shuffling, shuffled_accuracy
 from hodfc_utils.evaluation.folds import Folds, make_folds
 from hodfc_utils.evaluation.scoring import Scorer
 from hodfc_utils.evaluation.strata import make_design, shuffled_labels
 from hodfc_utils.evaluation.validation import cross_validate
+from hodfc_utils.method import PAPER_FEATURES, Steps, WindowPlan, upper_triangle
 from hodfc_utils.method.classifiers import svm
 from hodfc_utils.method.cleaning import ideal_filter
 from hodfc_utils.method.gnc_hodfc import learn
-from hodfc_utils.method.hodfc import mean_similarity, window_similarity
 from tests import small
 from tests.lessons import defined_in
 
@@ -32,18 +32,24 @@ def one_core(monkeypatch):
     monkeypatch.setenv("HODFC_JOBS", "1")
 
 
+def relearn(prepared, shuffles):
+    return np.array([learn(prepared, shuffle).features for shuffle in shuffles])
+
+
 def analyse(series, labels, n_repeats, n_shuffles, seed=0):
     prepared, design = small.prepared(series), make_design(labels)
     shuffles = shuffled_labels(design, n_shuffles, seed)
-    null = group_tests.null_t(group_tests.shuffled_features(prepared, shuffles), shuffles, design)
-    tests = group_tests.group_table(learn(prepared, labels).features, design, null)
+    null = group_tests.null_t(relearn(prepared, shuffles), shuffles, design)
+    tests = group_tests.group_table(
+        learn(prepared, labels).features, design, null, list(PAPER_FEATURES)
+    )
     folds = make_folds(design, 5, n_repeats, seed, by_site=False)
     decisions = cross_validate(small.gnc_hodfc(prepared), labels, folds)
     return tests.set_index("feature"), Scorer(design, folds).summary(decisions)
 
 
 def mean_hodfc(series):
-    return mean_similarity(window_similarity(small.prepared(series).losfc))
+    return upper_triangle(Steps().hodfc(small.prepared(series).losfc)).mean(axis=1)
 
 
 def filtered(series):
@@ -88,7 +94,7 @@ def test_shuffled_labels_score_at_chance_only_when_nested():
     labels = np.arange(40) % 2
     prepared, design = small.prepared(small.scans(0, 1.0 - labels)), make_design(labels)
     shuffles, folds = shuffled_labels(design, 99, 0), make_folds(design, 5, 1, 0, by_site=False)
-    relearned = group_tests.shuffled_features(prepared, shuffles)
+    relearned = relearn(prepared, shuffles)
     shuffling = Shuffling(design, folds, shuffles, 0)
     nested = shuffled_accuracy(small.gnc_hodfc(prepared), svm, shuffling)
     assert nested.mean() == pytest.approx(0.5, abs=0.03)
@@ -109,7 +115,7 @@ def test_shuffling_stops_at_the_twentieth_that_reaches_the_true_score(observed):
         else (199, (len(reaching) + 1) / 200)
     )
     assert early.tolist() == every[:n].tolist()
-    assert p_of_chance(observed, early, 199) == p
+    assert shuffling.p_value(observed, early) == p
 
 
 def test_the_shuffles_hold_their_level_though_a_measure_is_all_site_and_age():
@@ -174,7 +180,8 @@ def test_the_ends_go_only_if_the_scans_came_filtered():
     clean = filtered(series)
 
     def terms(before, scans=clean):
-        return dynamics.terms_of_test(scans, surrogates.Scans(before or [], trs, BAND), (90, 30))
+        plan = WindowPlan(list(map(len, scans)), trs, 90, 30)
+        return dynamics.plan_dynamics_test(scans, before or [], BAND, plan)
 
     assert terms(series).trimmed is None
     for each in (terms(None), terms(clean)):
@@ -212,7 +219,7 @@ def test_the_simulated_difference_vanishes_in_surrogates():
     observed = mean_hodfc(cohort.series)
     assert "is dynamic," in verdict(observed, made, cohort.labels)
     assert accuracy.mean() == pytest.approx(0.5, abs=0.05)
-    test = dynamics.dynamics_table(observed, made, dynamics.Terms(scans)).iloc[0]
+    test = dynamics.DynamicsTest(scans).table(observed, made).iloc[0]
     assert defined_in("12").is_it_dynamic(test, "").startswith("Connectivity changes")
 
 

@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.metrics import balanced_accuracy_score
 
 from hodfc_utils.evaluation.chance import Shuffling
-from hodfc_utils.evaluation.folds import Folds, held_out, make_folds, splits
+from hodfc_utils.evaluation.folds import Folds, held_out, make_folds
 from hodfc_utils.evaluation.scoring import Scorer
 from hodfc_utils.evaluation.strata import make_design, shuffled_labels
 from hodfc_utils.evaluation.tuning import best_in_fold
@@ -38,7 +38,7 @@ def test_the_interval_is_that_of_a_regression_with_clustered_errors(unit):
 
 
 def test_the_one_split_holds_no_label_of_a_test_site():
-    (split,) = splits(held_out(5, 3).among(np.array([0, 2, 3, 5, 7])), np.array([0, 1, 1, 9, 9]))
+    (split,) = held_out(5, 3).among(np.array([0, 2, 3, 5, 7])).splits(np.array([0, 1, 1, 9, 9]))
     assert [list(part) for part in split[2:]] == [[0, 1, 2], [3, 4], [0, 1, 1]]
 
 

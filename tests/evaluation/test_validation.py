@@ -13,9 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
 
-from benchmarks import plain
 from hodfc_utils.errors import InputError
-from hodfc_utils.evaluation.folds import make_folds, splits
+from hodfc_utils.evaluation.folds import make_folds
 from hodfc_utils.evaluation.strata import make_design
 from hodfc_utils.evaluation.tuning import choose_in_fold, curve_on_everyone
 from hodfc_utils.evaluation.validation import cross_validate, validate
@@ -25,11 +24,12 @@ from hodfc_utils.method.gnc_hodfc import learn
 from hodfc_utils.method.together import together
 from hodfc_utils.method.transformer import GncHodfc
 from tests import small
+from tests.lessons import plain_decisions, plain_method, plain_steps
 
 LABELS = np.repeat([1, 0], [17, 13])
 DESIGN = make_design(LABELS)
 FOLDS = make_folds(DESIGN, 5, 2, seed=0, by_site=False)
-SPLIT = next(splits(FOLDS, LABELS))
+SPLIT = next(FOLDS.splits(LABELS))
 SERIES = small.scans(0, 1.0 - LABELS)
 
 
@@ -81,9 +81,8 @@ def test_rounding_noise_is_not_a_feature():
 
 
 def test_a_nested_fold_equals_plain_numpy_and_networkx(prepared, nested):
-    decisions, threshold, features = plain.nested_fold(
-        prepared.losfc, prepared.variance, 0.4, SPLIT
-    )
+    threshold, features = plain_method(plain_steps(), prepared.losfc, SPLIT.train, SPLIT.labels)
+    decisions = plain_decisions(features, SPLIT.train, SPLIT.labels, SPLIT.test)
     assert nested.thresholds[0] == threshold
     assert_allclose(nested.features[0], features, atol=1e-9)
     assert_allclose(nested.decisions[0, SPLIT.test], decisions, atol=2e-3)
@@ -100,7 +99,7 @@ def test_the_transformer_refuses_another_number_of_windows(prepared):
 
 
 def test_times_kept_counts_the_folds(prepared, nested):
-    kept = [learn(prepared, s.labels, s.train).connections for s in splits(FOLDS, LABELS)]
+    kept = [learn(prepared, s.labels, s.train).connections for s in FOLDS.splits(LABELS)]
     assert_array_equal(nested.times_kept, np.bincount(np.concatenate(kept), minlength=120) / 10)
 
 
@@ -140,7 +139,7 @@ def test_tuning_ignores_the_test_subjects():
 def test_tuning_finds_the_telling_setting_and_breaks_ties_downwards():
     candidates = np.random.default_rng(0).normal(size=(30, 4, 2))
     candidates[:, 2] = candidates[:, 3] = candidates[:, 2] + 9 * LABELS[:, None]
-    choices = {choose_in_fold(s, candidates, DESIGN, svm, 0)[1] for s in splits(FOLDS, LABELS)}
+    choices = {choose_in_fold(s, candidates, DESIGN, svm, 0)[1] for s in FOLDS.splits(LABELS)}
     assert choices == {2} == {curve_on_everyone(candidates, DESIGN, FOLDS, svm).argmax()}
 
 
@@ -171,7 +170,7 @@ def test_static_fc_is_logistic_regression_on_the_matrix_logarithm():
 def test_static_fc_is_combined_with_each_folds_own_features(prepared, nested):
     static = np.random.default_rng(0).normal(size=(30, 4))
     combined = validate(small.gnc_hodfc(prepared), LABELS, FOLDS, svm, static)[0][1]
-    split, nine = list(splits(FOLDS, LABELS))[7], nested.features[7]
+    split, nine = list(FOLDS.splits(LABELS))[7], nested.features[7]
     assert_allclose(combined[1, split.test], together(static, nine, split))
     assert not np.allclose(combined[1, split.test], together(static, 0 * nine, split))
 

@@ -1,20 +1,18 @@
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.plain import networkx_features
-from hodfc_utils.method.glasso import (
-    PAPER_PENALTY,
+from hodfc_utils.method.fast.glasso import (
     PENALTIES,
     ConvergenceError,
     glasso_features,
     glasso_path,
     partial_correlations,
 )
-from hodfc_utils.method.graph_features import FEATURES
+from hodfc_utils.method.fast.graph_features import COLUMNS as FEATURES
+from tests.lessons import defined_in, plain_features
 
 
 def networked_series(n_volumes, n_regions, seed):
@@ -86,12 +84,12 @@ def test_uncorrelated_regions_have_no_edges():
 def test_features_are_those_of_the_partial_correlation_graph():
     series = networked_series(15, 20, seed=0)
     weights = np.abs(partial_correlations(glasso_path(np.corrcoef(series.T)))) * (1 - np.eye(20))
-    expected = [networkx_features(nx.from_numpy_array(one)) for one in weights]
+    expected = [plain_features(one, 0) for one in weights]
     np.testing.assert_allclose(glasso_features(series), expected, atol=1e-10)
 
 
 def test_the_papers_penalty_is_on_the_grid():
-    assert PAPER_PENALTY in PENALTIES
+    assert defined_in("08").PAPER_PENALTY in defined_in("08").PENALTIES
 
 
 def test_an_unfinished_solution_is_an_error():

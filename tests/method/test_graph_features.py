@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.plain import networkx_features
-from hodfc_utils.method import graph_features as module
-from hodfc_utils.method.graph_features import FEATURES, graph_features, to_networkx
+from hodfc_utils.method.fast import graph_features as module
+from hodfc_utils.method.fast.graph_features import COLUMNS as FEATURES
+from hodfc_utils.method.fast.graph_features import graph_features
+from hodfc_utils.method.graphs import graph_of
+from tests.lessons import plain_features
 
 SIZES = [2, 3, 4, 11, 63, 64, 65, 128, 129, 130]
 seeds = st.integers(0, 2**32 - 1)
@@ -34,7 +36,7 @@ def windows_in_time(n_nodes, rng):
 
 
 def assert_matches_networkx(weights, thresholds):
-    expected = [networkx_features(to_networkx(weights, level)) for level in thresholds]
+    expected = [plain_features(weights, level) for level in thresholds]
     found = graph_features(weights[None], thresholds)[0]
     np.testing.assert_allclose(found, expected, rtol=1e-11, atol=1e-12)
     return dict(zip(FEATURES, found.T, strict=True))
@@ -133,6 +135,6 @@ def test_bad_input_is_refused(weights, thresholds, message):
 
 
 def test_the_networkx_graph_keeps_isolated_nodes_and_has_no_loops():
-    graph = to_networkx(np.array([[1, 0.7, 0.5], [0.7, 1, -0.9], [0.5, -0.9, 1]]), 0.5)
+    graph = graph_of(np.array([[1, 0.7, 0.5], [0.7, 1, -0.9], [0.5, -0.9, 1]]), 0.5)
     assert list(graph) == [0, 1, 2]
     assert list(graph.edges(data="weight")) == [(0, 1, 0.7)]

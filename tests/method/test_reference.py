@@ -9,12 +9,15 @@ from hodfc_utils.evaluation.folds import make_folds
 from hodfc_utils.evaluation.scoring import Scorer
 from hodfc_utils.evaluation.strata import make_design
 from hodfc_utils.evaluation.validation import cross_validate
+from hodfc_utils.method import low_order_connectivity, upper_triangle
+from hodfc_utils.method.fast.graph_features import COLUMNS as FEATURES
+from hodfc_utils.method.fast.graph_features import graph_features
+from hodfc_utils.method.fast.relief import relief_curve
 from hodfc_utils.method.gnc_hodfc import learn, prepare
-from hodfc_utils.method.graph_features import FEATURES, graph_features
-from hodfc_utils.method.losfc import Windows, low_order_connectivity, upper_triangle, window_counts
-from hodfc_utils.method.threshold import candidate_thresholds, relief_curve
+from hodfc_utils.method.steps import Steps
+from hodfc_utils.method.threshold import candidate_thresholds
 from tests import small
-from tests.lessons import defined_in
+from tests.lessons import defined_in, plain_losfc, plain_method, plain_steps
 
 pytestmark = pytest.mark.xdist_group("reference")
 
@@ -34,7 +37,7 @@ def row_of(ucla):
 
 @pytest.fixture(scope="module")
 def prepared(ucla):
-    return prepare(low_order_connectivity(ucla.series, ucla.trs, 90, 30), 0.4)
+    return prepare(Steps(), low_order_connectivity(ucla.series, ucla.trs, 90, 30), 0.4)
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +66,15 @@ def test_graph_features(learned, reference, row_of):
     assert_allclose(learned.features[row_of[expected.index]], expected, atol=1e-6)
 
 
+def test_the_notebooks_plain_steps_give_the_reference_too(ucla, reference, row_of):
+    n_windows = ucla.window_plan(90, 30).n_windows
+    losfc = plain_losfc(plain_steps(), ucla.series, np.ones(30), 10, n_windows)
+    threshold, features = plain_method(plain_steps(), losfc, np.arange(len(ucla)), ucla.labels)
+    expected = reference("graph_features").set_index("participant_id")[list(FEATURES)]
+    assert threshold == 0.72
+    assert_allclose(features[row_of[expected.index]], expected, atol=1e-6)
+
+
 def test_isomap(ucla, reference, row_of):
     isomap_features, NEIGHBOURS = defined_in("09").isomap_features, defined_in("09").NEIGHBOURS
     for name, rows in reference("r_isomap").fillna(0).groupby("participant_id"):
@@ -73,8 +85,8 @@ def test_isomap(ucla, reference, row_of):
 
 def test_variability(ucla, reference, row_of):
     expected = reference("variability")
-    n = min(window_counts(ucla.series, ucla.trs, 90, 30))
-    ours = np.array([defined_in("10").variability(x, Windows(30, 10), n) for x in ucla.series])
+    plan, variability = ucla.window_plan(90, 30), defined_in("10").variability
+    ours = np.array([variability(plan.correlations(x, n)) for n, x in enumerate(ucla.series)])
     picked = ours[row_of[expected["participant_id"]], :, expected["region"]]
     assert_allclose(picked, expected[["temporal", "spatial"]], atol=1e-6)
 

@@ -1,6 +1,8 @@
+import networkx as nx
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -8,8 +10,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from hodfc_utils import GncHodfc, InputError, SlidingWindows
+from hodfc_utils.method import PAPER_FEATURES
 from hodfc_utils.method.losfc import low_order_connectivity
+from hodfc_utils.run.project import notebooks_in
 from tests import small
+from tests.edits import EDITS, edit_steps
+from tests.lessons import plain_losfc, plain_method, steps_in
 
 LABELS = np.arange(20) % 2
 SCANS = [scan[: 120 + n % 10] for n, scan in enumerate(small.scans(0, 1.0 - LABELS))]
@@ -88,3 +94,57 @@ def test_gnc_hodfc_refuses(settings, values, words):
 def test_impossible_windows_are_an_error(scan, window_s, step_s):
     with pytest.raises(InputError):
         low_order_connectivity([scan], [3], window_s, step_s)
+
+
+def test_the_estimators_take_the_notebooks_steps(tmp_path):
+    edit_steps(tmp_path, *EDITS)
+    steps = steps_in(notebooks_in(tmp_path / "notebooks"))
+    names = ("stationarity_index", "within_class_distance", "window_similarity", "relief")
+    model = make_pipeline(
+        SlidingWindows(tr=3, window_shape="hamming", connections=steps.connections),
+        GncHodfc(graph_features=steps.GRAPH_FEATURES, **{n: getattr(steps, n) for n in names}),
+    )
+    model = clone(model).fit(SCANS[:14], LABELS[:14])
+    losfc = plain_losfc(steps, SCANS, np.hamming(30), 10, 10)
+    threshold, expected = plain_method(steps, losfc, np.arange(14), LABELS[:14])
+    assert losfc.max() > 1
+    assert model[1].threshold_ == threshold
+    assert_allclose(model.transform(SCANS), expected, atol=1e-9)
+    assert model[1].get_feature_names_out()[-1] == "n_components"
+
+
+def test_a_feature_can_be_added_to_the_compiled_nine_and_is_0_where_undefined():
+    features = PAPER_FEATURES | {"undefined": lambda graph: np.nan, "edges": nx.number_of_edges}
+    del features["path_length"]
+    values = GncHodfc(graph_features=features).fit_transform(LOSFC, LABELS)
+    assert values.shape == (20, 10)
+    assert not values[:, 8].any()
+    assert_allclose(values[:, 9], values[:, 1])
+    assert PAPER_FEATURES["n_edges"](nx.path_graph(4)) == 3
+
+
+def test_a_step_may_change_what_it_is_given():
+    def in_place(losfc):
+        losfc -= losfc.mean(axis=0)
+        return np.square(losfc).mean(axis=0)
+
+    before, model = LOSFC.copy(), GncHodfc(stationarity_index=in_place)
+    assert_allclose(model.fit_transform(LOSFC, LABELS), GncHodfc().fit_transform(before, LABELS))
+    assert_allclose(LOSFC, before)
+
+
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [
+        ({"stationarity_index": lambda x: x.var(axis=1)}, r"must return .* shape \(120,\), not"),
+        ({"within_class_distance": lambda v, y: v[0] * np.nan}, "distance returned NaN"),
+        ({"window_similarity": lambda x, kept: np.tri(len(x))}, "symmetric"),
+        ({"relief": lambda x, y: x.mean(axis=0)}, "relief must return one number"),
+        ({"relief": lambda x, y: 1 / 0}, "relief failed: ZeroDivisionError"),
+        ({"graph_features": {"width": nx.diameter}}, "width failed on a graph of 10 nodes"),
+        ({"graph_features": {}}, "one or more functions"),
+    ],
+)
+def test_a_step_that_goes_wrong_is_named(step, words):
+    with pytest.raises(InputError, match=words):
+        GncHodfc(**step).fit(LOSFC, LABELS)

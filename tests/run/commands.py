@@ -48,6 +48,13 @@ def call(program, *arguments, cwd, status=0, **variables):
     return output
 
 
+def papermill(home, notebook, *parameters, status=0):
+    """Execute a notebook, by its path or a shipped one's name, on the run in `home`."""
+    path = notebook if isinstance(notebook, Path) else ROOT / "notebooks" / f"{notebook}.ipynb"
+    arguments = (path, "out.ipynb", "-p", "run_dir", "run", *parameters)
+    return call("papermill", *arguments, cwd=home, status=status, JUPYTER_PREFER_ENV_PATH="1")
+
+
 def rerun_steps(output):
     return re.findall(r"(?m)^(\d\d[a-z]?)_.* s$", output)
 

@@ -5,14 +5,19 @@ import os
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
-from hodfc_utils.run.project import packaged
+from hodfc_utils.run.project import find_notebooks
 
 
 class Tab:
     def __init__(self, folder, number, **parameters):
-        self.cells, self._folder = list(packaged()[number].cells), folder
-        self.edit(**parameters)
+        self._folder = folder
+        self.load(number, **parameters)
         self._start()
+
+    def load(self, number, **parameters):
+        """Show the saved notebook of the project in this folder, or else the packaged one."""
+        self.cells = list(find_notebooks(self._folder)[number].cells)
+        self.edit(**parameters)
 
     def edit(self, **parameters):
         """Type into the parameters cell, without running it."""

@@ -12,7 +12,7 @@ import pytest
 
 from hodfc_utils.run.folder import RunFolder
 from hodfc_utils.run.status import Status
-from tests.run.commands import ROOT, call, contents, rerun_steps, start, write_study
+from tests.run.commands import call, contents, papermill, rerun_steps, start, write_study
 
 pytestmark = pytest.mark.xdist_group("faults")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
@@ -126,12 +126,6 @@ def test_an_edited_or_added_input_makes_the_run_stale_but_a_touched_one_does_not
     (home / "scans/new.txt").touch()
     assert current(home) == ["00"]
     (home / "scans/new.txt").unlink()
-
-
-def papermill(home, notebook, *parameters, status):
-    path = ROOT / "notebooks" / f"{notebook}.ipynb"
-    arguments = (path, "out.ipynb", "-p", "run_dir", "run", *parameters)
-    return call("papermill", *arguments, cwd=home, status=status, JUPYTER_PREFER_ENV_PATH="1")
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def test_a_received_run_cannot_name_files_outside_itself(tmp_path, name):
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    (tmp_path / "run.json").write_text('{"format_version": 3}')
+    (tmp_path / "run.json").write_text('{"format_version": 99}')
     with pytest.raises(InputError, match="newer hodfc"):
         RunFolder(tmp_path).read()
 

@@ -10,6 +10,7 @@ import pytest
 
 import hodfc_utils as hodfc
 from hodfc_utils.run.project import packaged
+from tests.edits import edit_steps, replace_in
 from tests.run.commands import call, contents, write_study
 from tests.run.lab import Tab
 
@@ -73,7 +74,7 @@ def test_any_order_of_cells_edits_and_restarts(run, open_tab):
             "edit": [0, OPEN][: rng.integers(1, 3)],
             "assign": [f"feature_fraction = {fraction}"],
             "jump": rng.integers(last + 1, size=4).tolist(),
-            "skim": [n for n in range(last) if rng.random() > 0.15],
+            "skim": [n for n in range(last) if rng.random() > 0.1],
             "all": range(last),
         }[action]
         before = results(run)
@@ -91,7 +92,7 @@ def test_any_order_of_cells_edits_and_restarts(run, open_tab):
         assert set(step["written"]) == files
         assert len(np.load(run / "arrays/03_connections.npy")) == n_kept
         assert len(hodfc.Results(run).table("kept_connections")) == n_kept
-        assert report(run).count("criterion keeps") == report(run).count(f"keeps {n_kept} of") == 1
+        assert report(run).count("selection keeps") == report(run).count(f"keeps {n_kept} of") == 1
     assert refused > 5
     assert len(finished) > 1
 
@@ -99,9 +100,9 @@ def test_any_order_of_cells_edits_and_restarts(run, open_tab):
 def test_a_changed_parameter_is_never_ignored_or_misrecorded(run, open_tab):
     tab, before = open_tab("02"), results(run)
     assert not tab.run(0) + tab.run(OPEN)
-    assert "has yet to make the figure fig02" in tab.run(-1)
+    assert "cell that starts with `scan = cohort.series[0]" in tab.run("run.finish()")
     tab.edit(window_s=60)
-    assert "window_s is now 60, but was 90" in tab.run_all(but=[OPEN])[-1]
+    assert "Run from the cell with open_step" in tab.run_all(but=[OPEN])[-1]
     assert results(run) == before
 
     assert not tab.run_all()
@@ -109,7 +110,7 @@ def test_a_changed_parameter_is_never_ignored_or_misrecorded(run, open_tab):
     assert ("window of 60 s" in report(run), "window of 90 s" in report(run)) == (True, False)
     tab.edit(window_s=75)
     errors = tab.run_all(but=[tab.place("losfc = ")])
-    assert "losfc comes from other parameters" in errors[-1]
+    assert "`run.show_steps()` has not run in its turn" in errors[-1]
     assert recorded(run, "02")["parameters"]["window_s"] == 60
 
     later = open_tab("05")
@@ -164,7 +165,8 @@ def test_the_first_notebook_past_errors_and_with_other_names(run, open_tab):
     own = recorded(run, "01")["parameters"]
     tab = open_tab("01", **own | {"group_names": ["Ill", "Well"]})
     assert not tab.run_all()
-    assert not tab.run(OPEN) + tab.run(tab.place("as_read")) + tab.run(-1)
+    assert not tab.run(OPEN) + tab.run(tab.place("as_read"))
+    assert "has not run in its turn" in tab.run(-1), "opening the step again starts it empty"
     assert "group Ill" in report(run)
     assert "group MCI" not in report(run)
     assert "fig09" not in report(run), "it was drawn with the old names"
@@ -178,3 +180,37 @@ def test_the_first_notebook_past_errors_and_with_other_names(run, open_tab):
     assert len(pd.read_csv(run / "tables/subjects.csv")) == 41
     tab.edit(datset="abide")
     assert "Did you mean 'dataset'?" in tab.run(0) + tab.run(OPEN)
+
+
+def test_a_later_variable_is_just_a_variable(run, open_tab):
+    tab = open_tab("02", window_s=60)
+    assert not tab.run_all()
+    assert not tab.run("before = run.windows\nfor window_s in (60, 90, 120): pass")
+    assert not tab.run("step = 2; window = scan[:20]; scores = [1]; patients = cohort.included")
+    assert not tab.run_all(start=OPEN)
+    assert recorded(run, "02")["parameters"]["window_s"] == 60
+
+    tab.edit(window_s=75)
+    assert not tab.run_all()
+    assert not tab.run("run.show(pd.concat([before, run.windows]))")
+    assert recorded(run, "02")["parameters"]["window_s"] == 75
+
+
+def test_a_step_counts_once_it_is_saved(run, open_tab):
+    project = edit_steps(run.parent)
+    tab, before = open_tab("03"), results(run)
+    place = tab.place("def within_class_distance")
+    assert not any(map(tab.run, range(len(tab.cells) - 1)))
+    assert not tab.run(tab.cells[place].replace("return sum", "return -sum"))
+    errors = tab.run_all(start=place + 1)
+    assert all("not a saved step" in error for error in errors)
+    assert (len(errors), results(run)) == (2, before)
+
+    replace_in(project, "03", "return sum", "return -sum")
+    tab.load("03", run_dir=str(run))
+    assert not tab.run_all(start=place)
+    assert "return -sum" in recorded(run, "03")["edited_steps"]["within_class_distance"]["text"]
+    assert "fig09_group_hodfc" not in hodfc.Results(run).figures
+
+    executed_copy = open_tab("03", run / "notebooks", run_dir="..")
+    assert "executes only the project's" in executed_copy.run(0) + executed_copy.run(OPEN)

@@ -1,17 +1,21 @@
 """What can be told about notebooks without running them."""
 
 import ast
-import dis
 import re
-from collections import Counter
+from importlib import import_module
 
 import pytest
 
+from hodfc_utils import plots
 from hodfc_utils.errors import InputError
-from hodfc_utils.hashing import PACKAGE
+from hodfc_utils.method import PAPER_FEATURES, Steps
+from hodfc_utils.run.method_steps import load_steps
 from hodfc_utils.run.parameters import Study
-from hodfc_utils.run.project import chosen_methods, is_left_out, packaged
-from tests.run.commands import write_method
+from hodfc_utils.run.project import SHIPPED, chosen_methods, is_left_out, notebooks_in, packaged
+from hodfc_utils.run.step_cells import PAPER_CELLS, cell_hash
+from tests.edits import edit_steps, replace_in
+from tests.lessons import plain_steps
+from tests.run.commands import ROOT, write_method
 
 SEVEN = ["gnc_hodfc", "hodfc", "losfc", "glasso", "isomap", "hodfcn_tsv", "static_fc"]
 
@@ -22,20 +26,67 @@ def mine(tmp_path, monkeypatch):
     return write_method(tmp_path)
 
 
+def test_the_package_holds_the_hashes_of_the_papers_steps():
+    """After a change to a `step` cell, check the fast version against it, and renew its hash."""
+    cells = [cell for notebook in packaged().values() for cell in notebook.step_cells]
+    assert tuple(map(cell_hash, cells)) == PAPER_CELLS
+    assert load_steps(packaged(), "17") == (Steps(), {})
+    assert list(plain_steps().GRAPH_FEATURES) == list(PAPER_FEATURES)
+
+
+def test_every_notebook_of_the_project_is_known_as_shipped():
+    assert set(notebooks_in(ROOT / "notebooks")) == SHIPPED
+
+
 @pytest.mark.parametrize("number", packaged())
-def test_no_cell_reuses_the_name_of_an_earlier_one(number):
-    def bound(cell):
-        return {op.argval for op in dis.get_instructions(cell) if op.opname == "STORE_NAME"}
+def test_a_notebook_imports_only_public_names_and_asserts_nothing(number):
+    for node in (node for cell in packaged()[number].cells for node in ast.walk(ast.parse(cell))):
+        assert not isinstance(node, ast.Assert)
+        assert "np.testing" not in ast.unparse(node)
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("hodfc_utils."):
+            assert node.module.count(".") == 1
+            assert {alias.name for alias in node.names} <= set(import_module(node.module).__all__)
+        if isinstance(node, ast.Attribute) and ast.unparse(node.value) == "plots":
+            assert node.attr in plots.__all__
 
-    counts = Counter(name for cell in packaged()[number].cells for name in bound(cell))
-    assert not [name for name, count in counts.items() if count > 1 and name != "_"]
+
+def steps_with(tmp_path, number, old, new):
+    edit_steps(tmp_path)
+    replace_in(tmp_path, number, old, new)
+    return load_steps(notebooks_in(tmp_path / "notebooks"), "17")
 
 
-def test_the_package_knows_no_step_number_and_no_method():
-    for path in PACKAGE.rglob("*.py"):
-        nodes = ast.walk(ast.parse(path.read_bytes()))
-        texts = {node.value for node in nodes if isinstance(node, ast.Constant)}
-        assert not texts & {*packaged(), "gnc_hodfc", "glasso", "isomap", "static_fc"}, path.name
+def compiled(defined):
+    return [
+        name for name, f in defined.steps.graph_features.items() if f in PAPER_FEATURES.values()
+    ]
+
+
+def test_only_what_an_edit_touches_leaves_the_compiled_code(tmp_path):
+    tenth = steps_with(tmp_path, "05", '    "density": density,', '    "nodes": len,')
+    assert (list(tenth.edited), len(compiled(tenth))) == (["GRAPH_FEATURES"], 8)
+    assert "NetworkX measures nodes in" in tenth.advice()
+    assert "def relief" not in tenth.edited["GRAPH_FEATURES"].text
+
+    assert not steps_with(tmp_path, "05", "GRAPH_FEATURES = {", "GRAPH_FEATURES = {  # Hm.").edited
+    # `small_worldness` calls `density`, so a new one changes more than its own column.
+    new_density = "def density(graph):\n    return 1\nGRAPH_FEATURES = {"
+    assert not compiled(steps_with(tmp_path, "05", "GRAPH_FEATURES = {", new_density))
+    index = steps_with(tmp_path, "03", "losfc.var(axis=0)", "losfc.std(axis=0)")
+    assert (list(index.edited), index.advice()) == (["stationarity_index"], "")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("losfc.var(axis=0)", "losfc.var(axis=0) * cohort.labels[0]", "index uses cohort"),
+        ("losfc.var(axis=0)", "losfc.var(axis=0", "SyntaxError"),
+        ("def stationarity_index", "def my_index", "must define stationarity_index in a cell"),
+    ],
+)
+def test_a_step_that_cannot_run_by_itself_is_named(tmp_path, old, new, words):
+    with pytest.raises(InputError, match=words):
+        steps_with(tmp_path, "03", old, new)
 
 
 def test_methods_are_read_from_the_notebooks(mine):

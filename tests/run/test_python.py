@@ -10,8 +10,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import hodfc_utils as hodfc
-from hodfc_utils.hashing import PACKAGE
 from hodfc_utils.method.cleaning import ideal_filter
+from hodfc_utils.user_code import PACKAGE
 from tests import small
 from tests.run.commands import call, rerun_steps, write_method
 
@@ -103,7 +103,7 @@ def test_a_mistake_is_told_before_anything_is_written(tmp_path, given, words):
 
 
 def test_importing_the_package_imports_nothing_else(tmp_path):
-    code = "import sys, hodfc_utils; print('numpy' in sys.modules)"
+    code = "import sys, hodfc_utils.method, hodfc_utils.plots; print('numpy' in sys.modules)"
     assert call("python", "-c", code, cwd=tmp_path).strip() == "False"
     assert all(callable(getattr(hodfc, name)) for name in hodfc.__all__)
 
@@ -113,12 +113,12 @@ def test_kernels_are_cached_though_neither_package_nor_home_can_be_written(tmp_p
     # A file in a folder's place stops even root, whom permissions do not.
     package = tmp_path / "hodfc_utils"
     shutil.copytree(PACKAGE, package, ignore=shutil.ignore_patterns("__pycache__"))
-    (package / "method" / "__pycache__").touch()
+    (package / "method" / "fast" / "__pycache__").touch()
     (tmp_path / "scratch").mkdir()
     places = {"HOME": os.devnull, "XDG_CACHE_HOME": os.devnull, "NUMBA_CACHE_DIR": ""}
     code = (
-        "import numpy as np, hodfc_utils.method.stationarity as s; "
-        "print(s.__file__, s.within_class_distance(np.eye(4), np.arange(4) % 2))"
+        "import numpy as np, hodfc_utils.method.steps as s; "
+        "print(s.__file__, s.Steps().distance(np.eye(4), np.arange(4) % 2))"
     )
     output = call("python", "-c", code, cwd=tmp_path, TMPDIR=str(tmp_path / "scratch"), **places)
     assert output.startswith(str(package))

@@ -16,8 +16,8 @@ from sklearn.metrics import balanced_accuracy_score
 from hodfc_utils.cohort.load import load_cohort
 from hodfc_utils.cohort.parameters import CohortParameters
 from hodfc_utils.evaluation.strata import make_design, scoring_weights
-from hodfc_utils.method.graph_features import FEATURES
-from hodfc_utils.report.page import NEW_PEOPLE, QUESTIONS, SCORES
+from hodfc_utils.method.fast.graph_features import COLUMNS as FEATURES
+from hodfc_utils.report.page import Question
 from tests.run.commands import FEW, call, rerun_steps
 
 pytestmark = pytest.mark.xdist_group("simulated")
@@ -116,7 +116,11 @@ def test_every_table_says_simulated(run):
 
 def test_the_report_answers_every_question_and_needs_no_other_file(run):
     page = (run / "report.html").read_text(encoding="utf-8")
-    assert [question for question in QUESTIONS if question not in page] == [SCORES, NEW_PEOPLE]
+    assert [question for question in Question if question not in page] == [
+        Question.SCORES,
+        Question.NEW_PEOPLE,
+    ]
+    assert "edited" not in re.sub(r"base64,[^\"]*", "", page)
     opening = page[page.index('id="summary"') : page.index('id="contents"')]
     for words in ("80 people", "simulated, not MCI", "adjusted for age, sex and motion", "chance"):
         assert words in opening
@@ -189,7 +193,7 @@ def test_the_executed_notebooks_show_no_warning(run):
 
 def test_a_step_that_uses_no_windows_does_not_depend_on_them(run):
     steps = json.loads((run / "run.json").read_bytes())["steps"]
-    assert "window_s" in steps["07"]["earlier_choices"]["02"]
+    assert "window_s" in steps["10"]["earlier_choices"]["02"]
     assert "02" not in steps["08"]["earlier_choices"]
 
 

@@ -10,12 +10,11 @@ from benchmarks.confounded import source_of
 from hodfc_utils.cohort.covariates import adjustment_for
 from hodfc_utils.cohort.parameters import CohortParameters
 from hodfc_utils.cohort.prepare import prepare_cohort
-from hodfc_utils.cohort.windows import window_table
-from hodfc_utils.evaluation.confounds import relations
+from hodfc_utils.evaluation.confounds import confound_relations
 from hodfc_utils.evaluation.folds import make_folds
 from hodfc_utils.evaluation.scoring import Scorer
 from hodfc_utils.evaluation.strata import make_design, shuffled_labels
-from hodfc_utils.plots.theme import theme
+from hodfc_utils.plots.shared import theme
 from hodfc_utils.report import page, wording
 from hodfc_utils.run.parameters import Parameters
 from tests import small
@@ -49,7 +48,7 @@ def group_tests(gap, n_shuffles):
     ],
 )
 def test_group_differences(gap, n_shuffles, words):
-    assert words in wording.group_tests(group_tests(gap, n_shuffles), n_shuffles)
+    assert words in wording.group_verdict(group_tests(gap, n_shuffles), n_shuffles)
 
 
 def test_the_published_direction_is_that_of_the_plain_means():
@@ -103,9 +102,8 @@ def test_cutting_is_told_with_its_cost_only_if_it_happened():
 
 def test_only_the_settings_that_acted_are_listed():
     def listed(cohort, **given):
-        html = page.render(
-            [], [], cohort, Parameters(**given).model_dump(), versions=[], missing=[], older=[]
-        )
+        lists = {"versions": [], "missing": [], "older": [], "edited": []}
+        html = page.render([], [], cohort, Parameters(**given).model_dump(), **lists)
         names = ("global_signal", "smoothing_fwhm", "band_hz", "n_repeats")
         return [name for name in names if f">{name}<" in html]
 
@@ -119,7 +117,7 @@ def test_only_the_settings_that_acted_are_listed():
 
 def test_windows_are_told_as_they_came_out():
     cohort, slowest_wave = small.cohort(LABELS), defined_in("02").slowest_wave
-    used = window_table(replace(cohort, subjects=cohort.subjects.assign(tr=2.0)), 45, 1)
+    used = replace(cohort, subjects=cohort.subjects.assign(tr=2.0)).window_plan(45, 1).table()
     assert [wording.seconds(used[name]) for name in ("window_s", "step_s")] == ["46 s", "2 s"]
     assert "46 s is shorter than the slowest wave" in slowest_wave(used["window_s"], 0.01)
     assert "at least as long" in slowest_wave(pd.Series([100.0, 102]), 0.01)
@@ -199,7 +197,7 @@ def test_the_kind_of_difference(p, n_shuffles, words):
 def test_following_a_confound():
     def text(values, **confounds):
         measures = pd.DataFrame({"a": NOISE[:, 0, 0], "b": values}).rename_axis(columns="method")
-        return defined_in("12").following(relations(measures, LABELS, confounds))
+        return defined_in("12").following(confound_relations(measures, LABELS, confounds))
 
     age, same_as_group = AGES[:, None], 1.0 * LABELS[:, None]
     assert text(NOISE[:, 1, 0], age=age) == "Within groups, no method clearly follows age."

@@ -1,4 +1,4 @@
-"""A run, and a copy of the notebooks, that were made by the first release."""
+"""Runs, and copies of the notebooks, that were made by each release."""
 
 import io
 import json
@@ -10,36 +10,45 @@ import pytest
 
 import hodfc_utils as hodfc
 from tests.conftest import skip_or_fail
-from tests.run.commands import ROOT, call, contents, rerun_steps, write_study
+from tests.edits import edit_steps
+from tests.run.commands import ROOT, call, contents, papermill, rerun_steps, write_study
 
-pytestmark = pytest.mark.xdist_group("format 1")
-RELEASE = "954b88f"
+pytestmark = pytest.mark.xdist_group("released formats")
+# By format: the commit, and the module of its command line.
+RELEASES = {1: ("954b88f", "running.cli"), 2: ("67719fc", "run.cli")}
 COMMAND = ("run", "study.yml", "--out", "run", "--until", "07")
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    archive = subprocess.run(
-        ["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=False
-    )
+def checked_out(version, folder):
+    command = ["git", "archive", RELEASES[version][0]]
+    archive = subprocess.run(command, cwd=ROOT, capture_output=True, check=False)
     if archive.returncode:
-        skip_or_fail("the first release is not in this checkout's history")
+        skip_or_fail("the release is not in this checkout's history")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
     return folder
 
 
-def test_an_old_run_is_read_whole_and_carried_on(release, tmp_path):
+@pytest.fixture(params=RELEASES)
+def version(request):
+    return request.param
+
+
+@pytest.fixture
+def release(version, tmp_path_factory):
+    return checked_out(version, tmp_path_factory.mktemp("release"))
+
+
+def test_an_old_run_is_read_whole_and_carried_on(version, release, tmp_path):
     # One site and no covariates, so that the defaults that have changed since do not apply.
     write_study(tmp_path, covariates=[], group_names=["Ill", "Well"])
     people = pd.read_csv(tmp_path / "people.csv")
     people.drop(columns="site").to_csv(tmp_path / "people.csv", index=False)
-    main = "import sys; from hodfc_utils.running.cli import main; sys.exit(main())"
+    main = f"import sys; from hodfc_utils.{RELEASES[version][1]} import main; sys.exit(main())"
     call("python", "-c", main, *COMMAND, cwd=tmp_path, PYTHONPATH=str(release))
     run = tmp_path / "run"
     before, old = contents(run), pd.read_csv(run / "tables/classification.csv")
-    assert json.loads(before["run.json"])["format_version"] == 1
+    assert json.loads(before["run.json"])["format_version"] == version
 
     results = hodfc.Results(run)
     assert results.tables == sorted(path.stem for path in run.glob("tables/*.csv"))
@@ -50,11 +59,22 @@ def test_an_old_run_is_read_whole_and_carried_on(release, tmp_path):
     pd.testing.assert_frame_equal(collected.drop(columns="run"), old)
     assert contents(run) == before
 
-    notebook = ROOT / "notebooks/10_baseline_hodfcn_tsv.ipynb"
-    arguments = notebook, "out.ipynb", "-p", "run_dir", "run"
-    call("papermill", *arguments, cwd=tmp_path, JUPYTER_PREFER_ENV_PATH="1")
+    # The released 10a, saved as a user's own method, needs the windows of the old run.
+    mine = tmp_path / "notebooks/10z_mine.ipynb"
+    text = (checked_out(2, release / "2") / "notebooks/10a_regional_hodfc.ipynb").read_text("utf-8")
+    mine.parent.mkdir()
+    text = text.replace('\\"10a\\"', '\\"10z\\"').replace("on_request=True", "on_request=False")
+    mine.write_text(text.replace('\\"regional_hodfc\\"', '\\"mine\\"'), encoding="utf-8")
+    for notebook in (ROOT / "notebooks/10_baseline_hodfcn_tsv.ipynb", mine):
+        papermill(tmp_path, notebook)
+    assert "predictions_mine" in hodfc.Results(run).tables
     assert set(hodfc.Results(run).tables) > set(results.tables)
     assert "fig11_" in results.report.read_text(encoding="utf-8")
+
+    edit_steps(edited := tmp_path / "edited", "relief")
+    arguments = "-p", "run_dir", run, "-p", "n_repeats", 2
+    refusal = papermill(edited, edited / "notebooks/07_classification.ipynb", *arguments, status=1)
+    assert "05_threshold_search has been edited since it ran" in refusal
 
     assert len(rerun_steps(call("hodfc", *COMMAND, cwd=tmp_path))) == 8
     new = hodfc.Results(run).table("classification")

@@ -3,18 +3,35 @@
 import numpy as np
 
 from hodfc_utils.arrays import Bools, Floats, Ints
-from hodfc_utils.method.compiled import compiled
+from hodfc_utils.method.fast.compiled import compiled
 
 # Of the smallest penalty that keeps nothing. So something is always kept, in any cohort.
 PENALTY_SHARE = 0.5
 TOLERANCE, MOST_SWEEPS = 1e-7, 10_000
 
 
-def multi_task_weights(tasks: Floats, labels: Ints, share: float, gamma: float = 0) -> Floats:
-    """W, (task, feature), which minimises ½Σ‖y − Xw‖² + βΣ‖W[:, j]‖ + γΣ(Xw)ᵀL(Xw).
+def multi_task_weights(
+    tasks: Floats, labels: Ints, share: float = PENALTY_SHARE, gamma: float = 0
+) -> Floats:
+    """Fit a lasso in several tasks that share their choice of features.
 
-    tasks: (subject, task, feature), z-scored. y is ±1. L is the Laplacian of the graph that joins
-    the subjects of one group, and β is `share` of the smallest that would leave W at 0.
+    The weights W minimise ½Σ‖y − Xw‖² + βΣ‖W[:, j]‖ + γΣ(Xw)ᵀL(Xw). Here y is ±1, and L is the
+    Laplacian of the graph that joins the subjects of one group.
+
+    Parameters
+    ----------
+    tasks : array of shape (subject, task, feature)
+        The values, as z-scores.
+    labels : array of shape (subject,)
+        1 for a patient and 0 for a control.
+    share : float
+        β, as a share of the smallest value that would keep no feature.
+    gamma : float
+        γ.
+
+    Returns
+    -------
+    array of shape (task, feature)
     """
     x = np.ascontiguousarray(tasks.swapaxes(0, 1))
     same = labels[:, None] == labels
@@ -25,7 +42,20 @@ def multi_task_weights(tasks: Floats, labels: Ints, share: float, gamma: float =
 
 
 def lasso_choice(features: Floats, labels: Ints) -> Bools:
-    """(feature,): those of z-scored (subject, feature) values that the lasso keeps."""
+    """Choose features by the lasso, at half of the smallest penalty that would keep none.
+
+    Parameters
+    ----------
+    features : array of shape (subject, feature)
+        The values, as z-scores.
+    labels : array of shape (subject,)
+        1 for a patient and 0 for a control.
+
+    Returns
+    -------
+    boolean array of shape (feature,)
+        True for the features to keep.
+    """
     return multi_task_weights(features[:, None], labels, PENALTY_SHARE)[0] != 0
 
 

@@ -7,7 +7,7 @@ Its tolerance, precision and ties are libsvm's, so it stops where scikit-learn's
 import numpy as np
 
 from hodfc_utils.arrays import Floats, Ints
-from hodfc_utils.method.compiled import compiled
+from hodfc_utils.method.fast.compiled import compiled
 from hodfc_utils.method.split import Split
 
 TOLERANCE = 1e-3

@@ -15,11 +15,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hodfc_utils.arrays import Floats, Ints
-from hodfc_utils.method.compiled import compiled
-from hodfc_utils.method.graph_features import FEATURES, graph_features
+from hodfc_utils.method.fast.compiled import compiled
+from hodfc_utils.method.fast.graph_features import COLUMNS, graph_features
 
 PENALTIES = np.arange(1, 81) / 100
-PAPER_PENALTY = 0.13
 TOLERANCE = 1e-4
 MOST_SWEEPS = 1000
 MOST_LASSO_PASSES = 1000
@@ -38,12 +37,24 @@ def glasso_path(
     tolerance: float = TOLERANCE,
     most_sweeps: int = MOST_SWEEPS,
 ) -> Floats:
-    """The precision matrix at each penalty, (penalty, region, region).
+    """Solve the graphical lasso at each of several penalties.
 
-    correlation: (region, region), symmetric and possibly singular.
-    penalties: (penalty,), positive and ascending.
-    tolerance: a penalty is solved when no column of W changes, on average, by this share of the
-        mean absolute correlation between regions. After `most_sweeps` that is an error.
+    Parameters
+    ----------
+    correlation : array of shape (region, region)
+        It must be symmetric, and may be singular.
+    penalties : array of shape (penalty,)
+        Positive, and in rising order.
+    tolerance : float
+        A penalty is solved when no column of the estimated covariance changes, on average, by this
+        share of the mean absolute correlation between regions.
+    most_sweeps : int
+        A penalty that is not solved after so many sweeps raises `ConvergenceError`.
+
+    Returns
+    -------
+    array of shape (penalty, region, region)
+        The precision matrices.
     """
     path = np.empty((np.size(penalties), *np.shape(correlation)))
     for index, precision in _solutions(correlation, penalties, tolerance, most_sweeps):
@@ -59,15 +70,26 @@ def partial_correlations(precision: Floats) -> Floats:
     return partial
 
 
-def glasso_features(series: Floats) -> Floats:
-    """One scan's (volume, region) series to the nine features at each of `PENALTIES`, (80, 9).
+def glasso_features(series: Floats, penalties: Floats = PENALTIES) -> Floats:
+    """Measure one scan's graphical lasso graph at each penalty.
 
     An edge is a non-zero entry of the precision matrix. It weighs the absolute partial correlation.
+
+    Parameters
+    ----------
+    series : array of shape (volume, region)
+    penalties : array of shape (penalty,)
+        Positive, and in rising order.
+
+    Returns
+    -------
+    array of shape (penalty, 9)
+        The features of `PAPER_FEATURES`.
     """
-    features = np.empty((len(PENALTIES), len(FEATURES)))
+    features = np.empty((len(penalties), len(COLUMNS)))
     correlation = np.asarray(np.corrcoef(series.T))
     # One matrix at a time: with 1,000 regions the whole path would take 640 MB.
-    for index, precision in _solutions(correlation, PENALTIES, TOLERANCE, MOST_SWEEPS):
+    for index, precision in _solutions(correlation, penalties, TOLERANCE, MOST_SWEEPS):
         features[index] = graph_features(np.abs(partial_correlations(precision))[None], [0])[0, 0]
     return features
 

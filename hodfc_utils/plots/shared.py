@@ -1,5 +1,6 @@
 """What every figure shares: the style, the groups' names and colours, and the data's credit."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -28,9 +29,23 @@ PROTOCOL_NAMES = {"nested": "nested", "paper": "as published"}
 
 @dataclass
 class Theme:
+    """What all figures and tables of a run share. `open_step` fills in the one instance, `theme`.
+
+    Attributes
+    ----------
+    group_names, group_colours : (str, str)
+        The patients', and then the controls'.
+    methods : dict
+        Each method's title by its name, with the leading method first.
+    losfc_label, hodfc_label : str
+        What an axis calls these. The unit r is left out once their step has been edited.
+    """
+
     group_names: tuple[str, str] = ("Patients", "Controls")
     kind: str = ""
-    methods: dict[str, str] = field(default_factory=dict)  # their titles, the leading one first
+    methods: dict[str, str] = field(default_factory=dict)
+    losfc_label: str = "LosFC (r)"
+    hodfc_label: str = "HodFC (r)"
 
     @property
     def credit(self) -> str:
@@ -56,6 +71,10 @@ class Theme:
 
     def describe(self, kind: str, group_names: tuple[str, str]) -> None:
         self.kind, self.group_names = kind, group_names
+
+    def label_steps(self, edited: Collection[str]) -> None:
+        self.losfc_label = "LosFC" if "connections" in edited else Theme.losfc_label
+        self.hodfc_label = "HodFC" if "window_similarity" in edited else Theme.hodfc_label
 
     def check_style(self, style: str | None) -> None:
         known = matplotlib.style.available

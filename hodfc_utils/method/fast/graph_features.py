@@ -7,7 +7,7 @@ files, so all that the kernel calls is in this one.
 """
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numba import types
@@ -15,12 +15,10 @@ from numba.extending import intrinsic
 from numpy.typing import ArrayLike, NDArray
 
 from hodfc_utils.arrays import Floats, Ints
-from hodfc_utils.method.compiled import compiled
+from hodfc_utils.method.fast.compiled import compiled
 
-if TYPE_CHECKING:
-    import networkx as nx
-
-FEATURES: tuple[str, ...] = (
+# The kernel's columns. A run's own features are named by `GRAPH_FEATURES` in notebook 05.
+COLUMNS: tuple[str, ...] = (
     "path_length",
     "max_degree",
     "n_edges",
@@ -37,7 +35,7 @@ _ONE = np.uint64(1)
 
 
 def graph_features(weights: Floats, thresholds: ArrayLike) -> Floats:
-    """The features of each graph at each threshold, (graph, threshold, 9), ordered as `FEATURES`.
+    """The features of each graph at each threshold, (graph, threshold, 9), ordered as `COLUMNS`.
 
     weights: (graph, node, node), symmetric; only the entries above the diagonal are read. Two
         nodes are joined where their weight is above the threshold.
@@ -62,7 +60,7 @@ def graph_features(weights: Floats, thresholds: ArrayLike) -> Floats:
     if not np.isfinite(pair_weights).all():
         raise ValueError("weights must be finite off the diagonal.")
     highest_first = np.argsort(-levels)
-    features = np.empty((n_graphs, len(levels), len(FEATURES)))
+    features = np.empty((n_graphs, len(levels), len(COLUMNS)))
     _measure_graphs(
         n_nodes,
         pairs // n_nodes,
@@ -74,19 +72,6 @@ def graph_features(weights: Floats, thresholds: ArrayLike) -> Floats:
         features,
     )
     return features
-
-
-def to_networkx(weights: Floats, threshold: float) -> "nx.Graph":
-    """The graph that `graph_features` measures, with a `weight` on each edge.
-
-    weights: (node, node), symmetric. Nodes are numbered from 0, and isolated ones are kept.
-    """
-    import networkx as nx
-
-    graph = nx.empty_graph(len(weights))
-    ends = np.argwhere(np.triu(weights > threshold, 1)).tolist()
-    graph.add_weighted_edges_from((a, b, float(weights[a, b])) for a, b in ends)
-    return graph
 
 
 @compiled(error_model="numpy")
