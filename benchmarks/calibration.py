@@ -1,8 +1,10 @@
-"""How often does the analysis, on default settings, find a difference when only a confound differs?
+"""How often does the analysis, on default settings, find a difference?
 
     python -m benchmarks.calibration [SCENARIO...] [--cohorts N] [--unadjusted] [--further]
 
-A valid test at the 5% level finds one in 5% of cohorts or fewer.
+Where only a confound differs, a valid test at the 5% level finds one in 5% of cohorts or fewer.
+Where an effect is planted, the same number is the test's power. `benchmarks.uneven` tries groups of
+unequal size and spread.
 """
 
 import argparse
@@ -11,17 +13,19 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from benchmarks.confounded import SCENARIOS
+from benchmarks.confounded import NULL, PLANTED, SCENARIOS
 from hodfc_utils.cohort.covariates import adjustment_for, size_problem
 from hodfc_utils.cohort.prepare import prepare_cohort
 from hodfc_utils.evaluation import group_tests
 from hodfc_utils.evaluation.chance import Shuffling, shuffled_accuracy
-from hodfc_utils.evaluation.connections import connection_tests
+from hodfc_utils.evaluation.connections import connection_tests, fisher_z
 from hodfc_utils.evaluation.correlation import PartialCorrelation
+from hodfc_utils.evaluation.cut import Cut
 from hodfc_utils.evaluation.folds import held_out, make_folds
 from hodfc_utils.evaluation.scoring import LEVEL, Scorer
 from hodfc_utils.evaluation.strata import shuffled_labels
 from hodfc_utils.evaluation.validation import cross_validate, validate
+from hodfc_utils.method import standardise, upper_triangle
 from hodfc_utils.method.classifiers import rotate_to_subjects, svm, unscaled_logistic
 from hodfc_utils.method.covariance import log_covariance
 from hodfc_utils.method.gnc_hodfc import learn, learn_in_fold, prepare
@@ -53,12 +57,14 @@ def trial(seed: int, scenario: str, adjusted: bool = True) -> dict[str, float]:
     )
 
     folds = make_folds(design, DEFAULTS.n_folds, 1, seed, by_site=False)
-    scorer = Scorer(design, folds)
+    scorer, cut = Scorer(design, folds), Cut(design, design.sites, seed)
     gnc_hodfc = partial(learn_in_fold, prepared=prepared)
-    nested = scorer.summary(cross_validate(gnc_hodfc, labels, folds))
-    null = shuffled_accuracy(gnc_hodfc, svm, Shuffling(design, folds, shuffles, seed))
+    nested = scorer.summary(cross_validate(gnc_hodfc, labels, folds, svm, cut))
+    null = shuffled_accuracy(gnc_hodfc, svm, Shuffling(design, folds, shuffles, seed, cut))
     columns = rotate_to_subjects(np.stack([log_covariance(scan) for scan in cohort.series]))
-    static = scorer.summary(cross_validate(columns, labels, folds, unscaled_logistic))
+    static = scorer.summary(cross_validate(columns, labels, folds, unscaled_logistic, cut))
+    mean_hodfc = upper_triangle(Steps().hodfc(losfc)).mean(axis=1, keepdims=True)
+    sizes = group_tests.GroupModel(design).effect_sizes(mean_hodfc, labels)
     return {
         "group test": tests["p_familywise"].min() <= LEVEL,
         "accuracy test": group_tests.shuffle_p(nested["balanced_accuracy"], null) <= LEVEL,
@@ -66,6 +72,7 @@ def trial(seed: int, scenario: str, adjusted: bool = True) -> dict[str, float]:
         "static_fc interval": static["ci_low"] > 0.5,
         "gnc_hodfc accuracy": nested["balanced_accuracy"],
         "static_fc accuracy": static["balanced_accuracy"],
+        "g of mean HodFC": sizes["hedges_g"][0],
         "stopped": False,
         "covariate left out": bool(adjustment.inseparable),
     }
@@ -76,15 +83,20 @@ def further_trial(seed: int, scenario: str, adjusted: bool = True) -> dict[str, 
     rng = np.random.default_rng(seed)
     cohort = prepare_cohort(SCENARIOS[scenario](rng), DEFAULTS)
     adjustment, labels, n = adjustment_for(cohort, DEFAULTS.covariates), cohort.labels, len(cohort)
+    if size_problem(cohort, adjustment):
+        return {}
     design = adjustment.design if adjusted else adjustment.design.plain()
+    cut, strengths = Cut(design, design.sites, seed), fisher_z(cohort.series)
     shuffles, folds = (
         shuffled_labels(design, N_SHUFFLES, seed),
         make_folds(design, 5, 1, seed, False),
     )
-    where = pd.DataFrame(connection_tests(cohort.series, design, shuffles)._asdict())
+    where = pd.DataFrame(
+        connection_tests(strengths, design, shuffled_labels(design, 99, seed))._asdict()
+    )
     static = rotate_to_subjects(np.stack([log_covariance(scan) for scan in cohort.series]))
-    decisions = cross_validate(static, labels, folds, unscaled_logistic)
-    kept = Shuffling(design, folds, shuffles, seed).within_folds()
+    decisions = cross_validate(static, labels, folds, unscaled_logistic, cut)
+    kept = Shuffling(design, folds, shuffles, seed, cut).within_folds()
     null = shuffled_accuracy(static, unscaled_logistic, kept)
 
     # A score that follows the diagnosis and every confound, and the brain only through them.
@@ -93,18 +105,30 @@ def further_trial(seed: int, scenario: str, adjusted: bool = True) -> dict[str, 
     losfc = low_order_connectivity(cohort.series, cohort.trs, DEFAULTS.window_s, DEFAULTS.step_s)
     prepared = prepare(Steps(), losfc, DEFAULTS.feature_fraction)
     nine = learn(prepared, labels).features
+    if scenario in PLANTED:  # Within groups, the score then correlates 0.4 with one measure.
+        edges = nine[:, 2] - np.where(
+            labels, nine[labels == 1, 2].mean(), nine[labels == 0, 2].mean()
+        )
+        score = (0.4 * standardise(edges) + np.sqrt(1 - 0.4**2) * rng.normal(size=n))[:, None]
     given = PartialCorrelation(
         design, adjustment.columns.values() if adjusted else [], np.arange(n)
     )
     related = given.table(given.correlations(np.column_stack([nine, decisions[0]]), score))
 
     # A random half is held out. It shares the other's confounds, which is the harder case.
-    order = rng.permutation(n)
+    order = np.argsort(rng.permutation(n)[design.families], kind="stable")  # Relatives stay close.
+    trained = design.of(order[: n // 2], labels[order[: n // 2]])
     tested, split = (
         design.of(order[n // 2 :], labels[order[n // 2 :]]),
         held_out(n // 2, n - n // 2),
     )
-    outside = cross_validate(static[order], labels[order], split, unscaled_logistic)
+    outside = cross_validate(
+        static[order],
+        labels[order],
+        split,
+        unscaled_logistic,
+        Cut(trained, design.sites[order], seed),
+    )
     theirs = Shuffling(tested, split, shuffled_labels(tested, N_SHUFFLES, seed), seed)
     scores = Scorer(tested, split).summary(outside)
     p_values = {
@@ -120,27 +144,28 @@ def further_trial(seed: int, scenario: str, adjusted: bool = True) -> dict[str, 
     found = {name: p <= LEVEL for name, p in p_values.items()}
     found["test sites' interval"] = scores["ci_low"] > 0.5
 
-    # GNC-HodFC has nothing to add, whether or not static connectivity tells the groups apart.
-    scorer = Scorer(design, make_folds(design, 5, 5, seed, False))
+    # Without a drift GNC-HodFC has nothing to add, whether or not the groups differ otherwise.
+    scorer = Scorer(design, make_folds(design, 5, 2, seed, False))
     telling = np.column_stack([static, rng.normal(1.5 * labels)])
     for name, first in (("adds to nothing", static), ("adds to a signal", telling)):
         features, folds = partial(learn_in_fold, prepared=prepared), scorer.folds
-        alone = cross_validate(first, labels, folds, unscaled_logistic)
-        both = validate(features, labels, folds, svm, first)[0][1]
+        alone = cross_validate(first, labels, folds, unscaled_logistic, cut)
+        both = validate(features, labels, folds, svm, cut, first)[0][1]
         found[name] = scorer.difference(both, alone).ci_low > 0
-    return found
+    sizes = group_tests.GroupModel(design).effect_sizes(strengths[:, :4], labels)
+    return found | {"g of the first connections": sizes["hedges_g"].mean()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenarios", nargs="*", help=f"default: {', '.join(SCENARIOS)}")
-    parser.add_argument("--cohorts", type=int, default=300)
+    parser.add_argument("scenarios", nargs="*", help=f"default: {', '.join(NULL | PLANTED)}")
+    parser.add_argument("--cohorts", type=int, default=100)
     parser.add_argument("--unadjusted", action="store_true", help="ignore site and covariates")
     parser.add_argument("--further", action="store_true", help="the other tests")
     arguments = parser.parse_args()
     error = 100 * np.sqrt(LEVEL * (1 - LEVEL) / arguments.cohorts)
     print(f"Per cent of {arguments.cohorts} cohorts. SE of a true 5: {error:.1f}.")
-    for name in arguments.scenarios or SCENARIOS:
+    for name in arguments.scenarios or NULL | PLANTED:
         seeds = range(arguments.cohorts)
         trials = parallel_map(
             further_trial if arguments.further else trial,
@@ -149,8 +174,9 @@ def main() -> None:
             not arguments.unadjusted,
             label=name,
         )
-        rates = 100 * pd.DataFrame(trials, dtype=float).mean()
-        print(f"{name}:", ", ".join(f"{k} {rate:.1f}" for k, rate in rates.items()), flush=True)
+        means = pd.DataFrame(trials, dtype=float).mean().items()
+        found = (f"{k} {x:.2f}" if k.startswith("g of") else f"{k} {100 * x:.1f}" for k, x in means)
+        print(f"{name}:", ", ".join(found), flush=True)
 
 
 if __name__ == "__main__":

@@ -81,6 +81,9 @@ def main() -> None:
             p = np.array(parallel_map(p_value, range(n), kind, memory, 80, label=kind))
             rates = 100 * np.mean(p <= LEVEL), 100 * np.isnan(p).mean()
             print(f"{kind}, memory {memory}: {rates[0]:.1f}, {rates[1]:.1f}", flush=True)
+    for kind in ("filtered here", "ideal"):
+        p = np.array(parallel_map(p_value, range(n), kind, 0, 80, 0.5, label=kind))
+        print(f"{kind}, with a drift of 0.5: {100 * np.mean(p <= LEVEL):.1f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from tqdm import tqdm
 
 from hodfc_utils.errors import InputError
 from hodfc_utils.hashing import package_hash
-from hodfc_utils.memory import release_memory
+from hodfc_utils.memory import release_memory, shortage
 from hodfc_utils.user_code import users_modules
 
 R = TypeVar("R")
@@ -38,6 +38,7 @@ BAR_FORMAT = "{desc}: {percentage:3.0f}% |{bar:20}| {n_fmt}/{total_fmt}, {remain
 
 _in_a_loop = ContextVar("in a loop", default=False)
 _workers_run = threading.Event()
+_limits: list[int] = []  # on the cores, for lack of memory
 
 
 def parallel_map(
@@ -97,7 +98,24 @@ def local_jobs() -> int:
     jobs = os.environ.get("HODFC_JOBS", str(joblib.cpu_count()))
     if not jobs.isdecimal() or int(jobs) < 1:
         raise InputError(f"The number of cores must be 1 or more, not {jobs!r}.")
-    return int(jobs)
+    return min([int(jobs), *_limits])
+
+
+def limit_cores(n_bytes: float, bytes_per_core: float) -> str:
+    """From now on, use no more cores than this work has memory for. No result depends on that.
+
+    Returns the end of a sentence that says what is lacking if even one core is too many.
+    """
+    lift_core_limit()
+    cores = local_jobs()
+    while cores > 1 and shortage(n_bytes + cores * bytes_per_core):
+        cores -= 1
+    _limits.append(cores)
+    return shortage(n_bytes + cores * bytes_per_core)
+
+
+def lift_core_limit() -> None:
+    _limits.clear()
 
 
 def _on_this_machine(

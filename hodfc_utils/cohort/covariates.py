@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from hodfc_utils.arrays import Floats
 from hodfc_utils.cohort.model import Cohort
 from hodfc_utils.errors import InputError, did_you_mean, listed
+from hodfc_utils.evaluation.group_tests import GroupModel
 from hodfc_utils.evaluation.strata import Design, effective_sizes, make_design, scoring_weights
 
 USUAL = ("age", "sex", "mean_fd")
@@ -17,6 +19,8 @@ LEAST_DISPLACEMENT_MM = 0.01
 # A covariate that leaves a group less of its effective size than this nearly is the group.
 LEAST_SHARE_LEFT = 0.25
 SMALLEST_EFFECTIVE_SIZE = 5
+# Missing a confound costs more than adjusting for nothing, so this is laxer than a test's level.
+MAY_DIFFER = 0.1
 
 
 class Adjustment(NamedTuple):
@@ -55,24 +59,32 @@ class Adjustment(NamedTuple):
 
     def covariates_besides(self, column: str) -> list[Floats]:
         """A score is never its own covariate."""
-        own = {column, *["motion"] * (column == "mean_fd")}
+        own = {column, "motion"} if column == "mean_fd" else {column}
         return [values for name, values in self.columns.items() if name not in own]
 
 
-def adjustment_for(cohort: Cohort, names: list[str]) -> Adjustment:
-    """names: columns, which are always adjusted for, and perhaps `auto`."""
+def adjustment_for(cohort: Cohort, names: list[str], format_2: bool = False) -> Adjustment:
+    """names: columns, which are always adjusted for, and perhaps `auto`.
+
+    format_2: follow the rules that the folds of a run of format 1 or 2 were dealt by. They had no
+        square of age, and dropped any covariate that half of a group lacked.
+    """
     asked = [name for name in names if name.casefold() != "auto"]
     named, inseparable, unknown = _named(cohort, asked), [], []
+    if "age" in named and not format_2:
+        named["age"] = _with_square(named["age"])
     automatic = {}
     if len(asked) < len(names):
         usual = usual_confounds(cohort)
         usual["motion"] = np.log(np.maximum(usual["motion"], LEAST_DISPLACEMENT_MM))
+        usual["age"] = usual["age"] if format_2 else _with_square(usual["age"])
         for name, column in zip(("age", "sex", "motion"), USUAL, strict=True):
             values = usual[name]
             known = np.isfinite(values.sum(axis=1))
             if column in named or name in named:
                 continue
-            if min(group.mean() for group in cohort.by_group(known)) <= 0.5:
+            is_scarce = min(group.mean() for group in cohort.by_group(known)) <= 0.5
+            if is_scarce and (format_2 or not _is_worth_its_gaps(cohort, values)):
                 unknown.append(name)
             elif _nearly_is_the_group(cohort, values):
                 inseparable.append(name)
@@ -162,7 +174,7 @@ def scores_of(cohort: Cohort, names: list[str]) -> dict[str, Floats]:
     known, scores = _measures(cohort), {}
     numeric = [name for name, values in known.items() if _numbers(values).notna().any()]
     for name in names:
-        if not (column := _spelt(name, known)):
+        if not (column := _spelt(_role_of(name, cohort), known)):
             raise InputError(
                 f"scores names {name!r}, which is no column.{did_you_mean(name, numeric)} "
                 f"This cohort's columns of numbers are {listed(numeric, 40) or 'none'}."
@@ -177,6 +189,12 @@ def scores_of(cohort: Cohort, names: list[str]) -> dict[str, Floats]:
     return scores
 
 
+def _role_of(name: str, cohort: Cohort) -> str:
+    """A column that gave age, say, can be named by its heading too."""
+    roles = {heading.casefold(): role for role, heading in cohort.headings.items()}
+    return roles.get(name.casefold(), name)
+
+
 def _spelt(name: str, columns: Iterable[str]) -> str:
     """As the table has it, or '' if it has no such column."""
     return next((column for column in columns if column.casefold() == name.casefold()), "")
@@ -189,8 +207,11 @@ def _numbers(values: pd.Series) -> pd.Series:
 def _named(cohort: Cohort, names: list[str]) -> dict[str, Floats]:
     known = {name: values for name, values in _measures(cohort).items() if values.notna().any()}
     columns, problems = {}, []
-    for name in dict.fromkeys(names):
+    for given in dict.fromkeys(names):
+        name = _role_of(given, cohort)
         values = known.get(_spelt(name, known))
+        if name == "site" != given.casefold():
+            continue  # The column that gave the sites is adjusted for already.
         if name.casefold() == "site":
             problems.append("Sites are always adjusted for. Take site out of covariates.")
         elif values is None:
@@ -235,6 +256,21 @@ def _as_columns(values: pd.Series) -> Floats:
         categories.to_numpy(dtype=float) if categories.shape[1] else np.zeros((len(values), 1))
     )
     return np.where(values.isna().to_numpy()[:, None], np.nan, columns)
+
+
+def _with_square(age: Floats) -> Floats:
+    """The brain does not follow age in a straight line, and groups can differ in its spread."""
+    known = age[np.isfinite(age)]
+    return np.hstack([age, (age - known.mean()) ** 2]) if len(set(known)) > 2 else age
+
+
+def _is_worth_its_gaps(cohort: Cohort, values: Floats) -> bool:
+    """Whether the groups may differ in it where it is known, and enough people have it."""
+    if _sizes(_design(cohort, 0 * values)).min() < SMALLEST_EFFECTIVE_SIZE:
+        return False
+    model = GroupModel(_design(cohort, 0 * values[:, :1]))
+    t = np.nan_to_num(model.t(values, cohort.labels))
+    return bool(2 * special.stdtr(model.degrees_of_freedom, -np.abs(t).max()) <= MAY_DIFFER)
 
 
 def _nearly_is_the_group(cohort: Cohort, values: Floats) -> bool:

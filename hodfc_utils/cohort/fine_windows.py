@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from hodfc_utils.arrays import Bools, Floats
-from hodfc_utils.memory import shortage
+from hodfc_utils.errors import InputError
 from hodfc_utils.method.hodfc import upper_triangle
 from hodfc_utils.method.windows import WindowPlan
-from hodfc_utils.parallel import local_jobs
+from hodfc_utils.parallel import limit_cores
 
 
 class FineWindows:
@@ -32,14 +32,21 @@ class FineWindows:
         self.count, self.steps_s = plan.n_windows, plan.trs * plan.steps
         self.shape = len(series), self.count, math.comb(series[0].shape[1], 2)
 
-    def problem(self, fewest: int, n_bytes: float = 0, bytes_per_core: float = 0) -> str:
-        """Say why a method that needs so many windows and bytes cannot run, or return ''."""
+    def problem(self, fewest: int) -> str:
+        """Say why a method that needs so many windows cannot run, or return an empty string."""
         if self.count < fewest:
             return f"the shortest scan holds {self.count} of its windows, and it needs {fewest}"
         if any(self._flat(subject).any() for subject in range(self._plan.n_training)):
             return "a region is flat for one of its windows"
-        lack = shortage(n_bytes + bytes_per_core * local_jobs())
-        return f"with so many regions it needs {lack}" if lack else ""
+        return ""
+
+    def make_room(self, method: str, n_bytes: float = 0, bytes_per_core: float = 0) -> None:
+        """Use only as many cores as the free memory allows, or stop if it allows none."""
+        if lack := limit_cores(n_bytes, bytes_per_core):
+            raise InputError(
+                f"The method {method} needs {lack}. Close other programs and run again, use fewer "
+                "regions, or leave it out of methods."
+            )
 
     def matrices(self, subject: int) -> Floats:
         """Compute (window, region, region) correlations, without any window with a flat region."""

@@ -1,9 +1,22 @@
 """The files of a dataset folder, as both the readers and the staleness check see them."""
 
 import os
+import re
 from pathlib import Path
 
 from hodfc_utils.errors import InputError
+
+# Whatever a reader may look for beside a scan: sidecars, motion and flags for volumes.
+COMPANION = re.compile(
+    r"\.(json|par)$|(^|_)rp_|motion|mcflirt|confounds|_(outliers|tmask)\.tsv$", re.IGNORECASE
+)
+
+
+def list_companions(pattern: Path) -> list[Path]:
+    """List the companions of scans that fit a path such as scans/*."""
+    first = next(n for n, part in enumerate(pattern.parts) if "*" in part)
+    found = Path(*pattern.parts[:first]).glob("/".join(pattern.parts[first:]))
+    return sorted(path for path in found if COMPANION.search(path.name))
 
 
 def list_files(folder: Path) -> list[Path]:

@@ -55,7 +55,8 @@ class Source:
     steps: the cleaning that these scans get. The reader has already done `smooth`.
     extras: the table's other columns, row for row with `people`, for use as covariates.
         Numbers are floats and the rest is text; missing values are NaN.
-    inputs: every file that was read, and every folder that was searched.
+    inputs: every file that was read or looked for in vain, and every folder that was searched.
+    headings: the column of the table that gave `site`, `age`, `sex` and `mean_fd`.
     notes: sentences for the report, free of ids and paths.
     files: the table of scans, with some of `SCAN_COLUMNS` and absolute paths.
     """
@@ -71,6 +72,7 @@ class Source:
     inputs: tuple[Path, ...] = ()
     notes: tuple[str, ...] = ()
     files: pd.DataFrame = field(default_factory=pd.DataFrame)
+    headings: dict[str, str] = field(default_factory=dict)
 
     def table_of_scans(self, cohort: "Cohort", folder: Path) -> pd.DataFrame:
         """`files`, with the later exclusions too, to be saved in this folder."""
@@ -104,6 +106,8 @@ class Cohort:
         A row for each region, with its ``name`` and its MNI coordinates in mm.
     extras : DataFrame
         The participants table's other columns, with a row for each included subject.
+    headings : dict
+        The column of the participants table that gave ``site``, ``age``, ``sex`` and ``mean_fd``.
     steps, confounds : tuples of str
         The cleaning steps that ran, and the names of the signals that were regressed out.
     """
@@ -119,6 +123,7 @@ class Cohort:
     group_names: tuple[str, str]
     extras: pd.DataFrame
     notes: tuple[str, ...]
+    headings: dict[str, str] = field(default_factory=dict)
 
     @property
     def included(self) -> pd.DataFrame:

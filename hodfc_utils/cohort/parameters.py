@@ -59,7 +59,10 @@ class CohortParameters(ParameterModel):
     participants: Names | None = parameter(None, HERE, "The participants table, or several.")
     id_column: str | None = parameter(None, HERE, "Its column of ids, if the name is unusual.")
     group_column: str | None = parameter(None, HERE, "Its column of groups.")
-    site_column: str | None = parameter(None, HERE, "Its column of sites.")
+    site_column: str | None = parameter(None, HERE, "Its column of sites, or none.")
+    age_column: str | None = parameter(None, HERE, "Its column of ages, or none.")
+    sex_column: str | None = parameter(None, HERE, "Its column of sexes, or none.")
+    motion_column: str | None = parameter(None, HERE, "Its column of mean displacement, or none.")
     family_column: str | None = parameter(None, HERE, "Its column of families, for relatives.")
     tr_column: str | None = parameter(None, HERE, "Its column of TRs, in seconds.")
     session_column: str | None = parameter(None, HERE, "Its column of sessions or visits.")
@@ -84,7 +87,10 @@ class CohortParameters(ParameterModel):
         None, HERE, "Exclude anyone with a larger mean framewise displacement, in mm.", gt=0
     )
     min_duration_s: float | None = parameter(
-        None, HERE, "Exclude shorter scans. By default, 75% of a group's median duration.", ge=0
+        None,
+        HERE,
+        "Exclude shorter scans. By default, those that would cost too many windows.",
+        ge=0,
     )
     max_duration_s: float | None = parameter(None, HERE, "Cut longer scans down to this.", gt=0)
     max_interpolated: float = parameter(

@@ -10,6 +10,7 @@ from hodfc_utils.arrays import Bools, Floats
 from hodfc_utils.cohort import likeness
 from hodfc_utils.cohort.ids import Roster
 from hodfc_utils.cohort.labels import group_name
+from hodfc_utils.cohort.missing_codes import check_ages, without_codes
 from hodfc_utils.cohort.model import (
     NEW,
     ROLES,
@@ -21,7 +22,8 @@ from hodfc_utils.cohort.model import (
     site_numbers,
 )
 from hodfc_utils.cohort.parameters import SIMULATION, CohortParameters
-from hodfc_utils.cohort.roles import lengths_to_keep, with_roles
+from hodfc_utils.cohort.roles import join_families, lengths_to_keep, with_roles
+from hodfc_utils.cohort.short_scans import short_scans
 from hodfc_utils.errors import InputError, did_you_mean, listed
 from hodfc_utils.method import cleaning
 from hodfc_utils.method.covariance import log_covariance
@@ -37,7 +39,6 @@ OPTIONAL_COLUMNS = {"site": "", "age": np.nan, "sex": "", "mean_fd": np.nan}
 MOST_EMPTY_SHARE = 0.1
 # Of the people. If empty regions would exclude more, the regions go instead.
 MOST_EXCLUDED_SHARE = 0.25
-SHORTEST_SHARE_OF_MEDIAN = 0.75
 
 
 def prepare_cohort(source: Source, parameters: CohortParameters) -> Cohort:
@@ -51,6 +52,8 @@ def prepare_cohort(source: Source, parameters: CohortParameters) -> Cohort:
     notes = list(source.notes)
 
     _exclude_on_request(people, parameters.exclude)
+    extras = source.extras.reset_index(drop=True).reindex(people.index)
+    notes += _blank_codes(people, extras)
     notes += _exclude_for_motion(people, parameters)
     _exclude_short_scans(people, parameters.min_duration_s)
     kept_regions = _exclude_for_empty_regions(people, scans, source.regions["name"])
@@ -62,6 +65,7 @@ def prepare_cohort(source: Source, parameters: CohortParameters) -> Cohort:
         for name in _remaining(people)["participant_id"]
     }
     notes += _count_everyone_once(people, scans)
+    check_ages(_remaining(people))
     people.insert(2, "included", people["reason"] == "")
 
     used = _cut_to_shortest(people, scans)
@@ -84,7 +88,6 @@ def prepare_cohort(source: Source, parameters: CohortParameters) -> Cohort:
             notes.append("Where the upper cutoff reaches Nyquist, only the high-pass acts.")
 
     counts = Counter(name for named in confounds for name in named)
-    extras = source.extras.reset_index(drop=True).reindex(people.index)
     return Cohort(
         kind=source.kind,
         title=source.title,
@@ -99,6 +102,7 @@ def prepare_cohort(source: Source, parameters: CohortParameters) -> Cohort:
         group_names=_group_names(people, source.group_names),
         extras=extras[people["included"]].reset_index(drop=True),
         notes=tuple(notes),
+        headings=source.headings,
     )
 
 
@@ -226,6 +230,19 @@ def _exclude_on_request(people: pd.DataFrame, names: list[str]) -> None:
         _exclude(people, pd.Series("on request", rows.index))
 
 
+def _blank_codes(people: pd.DataFrame, extras: pd.DataFrame) -> list[str]:
+    """Turn the codes for "missing" into gaps, in the rows of both tables that are still in use."""
+    rows, counts = _remaining(people).index, []
+    for table, names in ((people, ["age", "mean_fd"]), (extras, list(extras))):
+        cleaned, found = without_codes(table.loc[rows, names], people["role"][rows] == TRAINING)
+        for name in cleaned.select_dtypes("number"):
+            table[name] = table[name].astype(float)
+            table.loc[rows, name] = cleaned[name]
+        counts += found
+    note = f"Some values are codes for missing, and count as missing: {listed(counts, 20)}."
+    return [note] if counts else []
+
+
 def _exclude_for_motion(people: pd.DataFrame, parameters: CohortParameters) -> list[str]:
     remaining = _remaining(people)
     limits = [
@@ -260,13 +277,7 @@ def _exclude_for_motion(people: pd.DataFrame, parameters: CohortParameters) -> l
 
 def _exclude_short_scans(people: pd.DataFrame, shortest_s: float | None) -> None:
     remaining = _remaining(people)
-    durations = remaining["duration_s"]
-    if shortest_s is None:
-        # By group, so that a group with a shorter protocol is not excluded whole.
-        medians = _training(people).groupby("group")["duration_s"].median()
-        shortest_s = SHORTEST_SHARE_OF_MEDIAN * medians.min()
-    too_short = durations[durations < shortest_s]
-    _exclude(people, too_short.map(f"short scan: {{:g}} s, under {shortest_s:g} s".format))
+    _exclude(people, short_scans(remaining, shortest_s))
     no_signal = remaining.index[remaining["n_volumes"] < 2]
     _exclude(people, pd.Series("short scan: under two volumes after drop_volumes", no_signal))
 
@@ -307,10 +318,12 @@ def _count_everyone_once(people: pd.DataFrame, scans: dict[str, Scan]) -> list[s
         _exclude_copies(people, everyone[so_far], series[: so_far.sum()], prints[so_far])
         rest = so_far & (people["reason"][everyone.index] == "").to_numpy()
         _find_partners(people, everyone[rest], prints[rest], role)
+        join_families(people, role)
     n = np.count_nonzero(people["resembles"] != "")
     note = (
         f"{n} scans are unusually like another, as those of one person or of two who move a lot "
-        "would be. The column resembles of tables/subjects.csv pairs them."
+        "would be. Such scans count as one family, and stay in one fold. The column resembles of "
+        "tables/subjects.csv pairs them."
     )
     return [note] if n else []
 

@@ -9,8 +9,20 @@ import numpy as np
 import pandas as pd
 
 from hodfc_utils.cohort.labels import label_key, unknown_sites
-from hodfc_utils.cohort.model import NEW, OTHER, ROLES, TEST, TRAINING, Cohort, site_numbers
+from hodfc_utils.cohort.model import (
+    NEW,
+    OTHER,
+    ROLES,
+    TEST,
+    TRAINING,
+    Cohort,
+    family_numbers,
+    site_numbers,
+)
 from hodfc_utils.errors import InputError
+
+# The reasons that depend on the windows, and so are only known from notebook 02 on.
+CANNOT_FILL, FLAT = "short scan: it cannot fill the windows", "empty regions: flat in a window"
 
 
 def with_roles(people: pd.DataFrame, test_sites: list[str]) -> pd.DataFrame:
@@ -21,14 +33,35 @@ def with_roles(people: pd.DataFrame, test_sites: list[str]) -> pd.DataFrame:
     if test_sites and (is_tested | (people["reason"] != "") | (people["group"] == OTHER)).all():
         raise InputError("test_sites leaves no site to train on. Name fewer, or add to sites.")
     roles = np.select([people["group"] == OTHER, is_tested], [NEW, TEST], TRAINING)
-    people = people.assign(role=roles).sort_values(
+    return people.assign(role=roles).sort_values(
         "role", key=lambda column: column.map(ROLES.index), kind="stable"
     )
-    if "family" in people:
-        trained = people["family"][(people["role"] == TRAINING) & (people["reason"] == "")]
-        related = people["family"].isin(set(trained) - {""}) & (people["role"] == TEST)
-        people.loc[related & (people["reason"] == ""), "reason"] = "a relative is in training"
-    return people
+
+
+def join_families(people: pd.DataFrame, role: str) -> None:
+    """Make one family of this role's scans that resemble each other, in place.
+
+    An outsider who is related to someone in training is left out, since a classifier would
+    recognise them. No outsider changes the families of an earlier role.
+    """
+    staying = people[(people["reason"] == "") & people["role"].isin([TRAINING, role])]
+    ids = staying["participant_id"]
+    row_of = pd.Series(np.arange(len(ids)), ids)
+    families = family_numbers(staying)
+    partners = staying["resembles"].map(row_of).where(staying["role"] == role)
+    for row, partner in enumerate(partners):
+        if not np.isnan(partner):
+            families[families == families[row]] = families[int(partner)]
+    has_role = (staying["role"] == role).to_numpy()
+    is_related = has_role & np.isin(families, families[~has_role])
+    people.loc[staying.index[is_related], "reason"] = "a relative is in training"
+    if partners.notna().any():
+        names = people.get("family", pd.Series("", people.index)).copy()
+        for family in np.unique(families[partners.notna() & ~is_related]):
+            rows = staying.index[families == family]
+            given = [name for name in names[rows] if name]
+            names[rows] = given[0] if given else f"like {ids[rows[0]]}"
+        people["family"] = names
 
 
 def lengths_to_keep(people: pd.DataFrame) -> pd.Series:
@@ -52,9 +85,9 @@ def fit_for_windows(cohort: Cohort, window_s: float, step_s: float) -> Cohort:
     rows = subjects.index[subjects["included"]]
     for subject in range(plan.n_training, len(cohort)):
         if not plan.fits[subject]:
-            subjects.loc[rows[subject], "reason"] = f"short scan: under {plan.n_windows} windows"
+            subjects.loc[rows[subject], "reason"] = CANNOT_FILL
         elif plan.flat(cohort.series[subject], subject).any():
-            subjects.loc[rows[subject], "reason"] = "empty regions: flat for a whole window"
+            subjects.loc[rows[subject], "reason"] = FLAT
     stays = subjects["reason"] == ""
     fitted = cohort.keeping(stays[subjects["included"]].to_numpy())
     return replace(fitted, subjects=subjects.assign(included=stays))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hodfc_utils.arrays import Floats, Ints
+from hodfc_utils.evaluation.cut import Cut
 from hodfc_utils.evaluation.folds import Folds, deal
 from hodfc_utils.evaluation.group_tests import TIE, shuffle_p
 from hodfc_utils.evaluation.scoring import Scorer
@@ -26,6 +27,7 @@ class Shuffling(NamedTuple):
     folds: Folds
     shuffles: Ints  # (shuffle, subject) labels
     seed: int
+    cut: Cut | None = None
     keeps_folds: bool = False
 
     def within_folds(self) -> "Shuffling":
@@ -41,7 +43,8 @@ class Shuffling(NamedTuple):
         if not folds.by_site and not self.keeps_folds:
             rng = stream(self.seed, "shuffle folds", number)
             folds = Folds(deal(design, int(folds.assignment.max()) + 1, rng)[None])
-        decisions = cross_validate(features, design.labels, folds, classifier)
+        cut = self.cut if protocol == "nested" else None
+        decisions = cross_validate(features, design.labels, folds, classifier, cut)
         return float(Scorer(design, folds).under(protocol).balanced_accuracy(decisions))
 
     def p_value(self, observed: float, scores: Floats) -> float:

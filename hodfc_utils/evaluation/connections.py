@@ -9,7 +9,7 @@ from scipy import sparse, stats
 from scipy.sparse.csgraph import connected_components
 
 from hodfc_utils.arrays import Floats, Ints
-from hodfc_utils.evaluation.group_tests import GroupModel, shuffle_p
+from hodfc_utils.evaluation.group_tests import TIE, GroupModel, shuffle_p
 from hodfc_utils.evaluation.strata import Design
 from hodfc_utils.method.hodfc import upper_triangle
 from hodfc_utils.method.scaling import unit_rows
@@ -61,12 +61,13 @@ class Tests(NamedTuple):
     p_set: Floats
 
 
-def connection_tests(series: Sequence[Floats], design: Design, shuffles: Ints) -> Tests:
-    """Test each connection's `fisher_z` between the groups.
+def connection_tests(strengths: Floats, design: Design, shuffles: Ints) -> Tests:
+    """Test each connection between the groups.
 
     Parameters
     ----------
-    series : list of arrays of shape (volume, region)
+    strengths : array of shape (subject, connection)
+        The result of `fisher_z`.
     design : Design
         In a notebook, ``run.design``.
     shuffles : array of shape (shuffle, subject)
@@ -78,18 +79,30 @@ def connection_tests(series: Sequence[Floats], design: Design, shuffles: Ints) -
         ``t``, ``p``, ``p_fdr`` and ``p_familywise``; and for the network-based statistic the number
         of the connection's ``set``, which is 0 for none, and that set's ``p_set``.
     """
-    model = GroupModel(design)
-    t_under = model.t_under(fisher_z(series))
-    t = t_under(design.labels)
-    largest_t, largest_set = np.array(
-        [
-            (np.fmax.reduce(np.abs(null)), np.sum(connected_sets(null) == 1))
-            for null in map(t_under, shuffles)
-        ]
-    ).T
-    sets, tested = connected_sets(t), ~np.isnan(t)
-    p, p_fdr = 2 * stats.t.sf(np.abs(t), model.degrees_of_freedom), np.full(len(t), np.nan)
+    t_under = GroupModel(design).t_under(strengths)
+    t, freedom = t_under(design.labels)
+    z, sets, tested = _size_as_z(t, freedom), connected_sets(t), ~np.isnan(t)
+    largest_z, largest_set = np.empty((2, len(shuffles)))
+    # All connections' shuffled values make one null distribution, which is counted and not stored.
+    rising, n_reached, n_pooled = np.sort(z[tested]), np.zeros(tested.sum()), 0
+    for number, (null, null_freedom) in enumerate(map(t_under, shuffles)):
+        sizes = np.sort(_size_as_z(null, null_freedom)[~np.isnan(null)])
+        n_reached += len(sizes) - np.searchsorted(sizes, rising - TIE)
+        n_pooled += len(sizes)
+        largest_z[number] = sizes.max(initial=0)
+        largest_set[number] = np.sum(connected_sets(null) == 1)
+    p, p_fdr = np.full((2, len(t)), np.nan)
+    p[tested] = (1 + n_reached[np.searchsorted(rising, z[tested])]) / (1 + n_pooled)
     p_fdr[tested] = stats.false_discovery_control(p[tested])
     p_of_sets = shuffle_p(np.bincount(sets).astype(float), largest_set[:, None])
-    p_familywise = shuffle_p(np.abs(t), largest_t[:, None])
+    p_familywise = shuffle_p(z, largest_z[:, None])
     return Tests(t, p, p_fdr, p_familywise, sets, np.where(sets > 0, p_of_sets[sets], np.nan))
+
+
+def _size_as_z(t: Floats, freedom: Floats) -> Floats:
+    """Put |t| on the normal scale, by an approximation that is far quicker than the exact tails.
+
+    If the smaller group varies more, its t has fewer degrees of freedom than a shuffle's, which
+    mixes the groups. Among thousands of connections, its longer tails would pass for findings.
+    """
+    return np.asarray(np.sqrt((freedom - 0.5) * np.log1p(t**2 / freedom)))

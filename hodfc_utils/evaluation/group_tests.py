@@ -19,8 +19,9 @@ TIE = 1e-9
 class GroupModel:
     """The least-squares regression of a feature on group, site and covariates.
 
-    It uses the subjects who have every covariate. With one site and no covariates it gives
-    Student's t and Hedges' g. Both are positive where the patients are higher.
+    It uses the subjects who have every covariate. Its t statistic has the heteroscedasticity-
+    consistent standard error HC2, which allows the groups to differ in spread. With one site and
+    no covariates that is Welch's t. Both t and g are positive where the patients are higher.
 
     Parameters
     ----------
@@ -36,32 +37,56 @@ class GroupModel:
         self._known = np.flatnonzero(design.known)  # Any rows past the design's play no part.
         intercepts = np.eye(design.sites.max() + 1)[design.sites]
         nuisance = Nuisance(np.column_stack([intercepts, design.covariates])[design.known])
-        self._residuals = nuisance.removed_from
+        self._residuals, self._leverage = nuisance.removed_from, nuisance.leverage
         self.degrees_of_freedom = len(self._known) - nuisance.rank - 1
 
     def t(self, features: Floats, labels: Ints) -> Floats:
         """(subject, feature) to (feature,): t of the group term; NaN for a constant feature."""
-        return self.t_under(features)(labels)
+        return self.t_under(features)(labels)[0]
 
-    def t_under(self, features: Floats) -> Callable[[Ints], Floats]:
-        """`t` as a function of the labels, with the features' share of the work done once."""
+    def t_under(self, features: Floats) -> Callable[[Ints], tuple[Floats, Floats]]:
+        """Give `t` and its Welch-Satterthwaite degrees of freedom, as a function of the labels.
+
+        The features' share of the work is done only once.
+        """
         outcome = self._residuals(standardise(features[self._known]))
-        total = np.square(outcome).sum(axis=0)
+        squares = np.square(outcome)
+        varies = squares.sum(axis=0) > 1e-18 * len(outcome)
 
-        def t_of(labels: Ints) -> Floats:
+        def t_of(labels: Ints) -> tuple[Floats, Floats]:
             group = self._residuals(labels[self._known])
             with np.errstate(divide="ignore", invalid="ignore"):
-                r = np.clip(group @ outcome / np.sqrt(total * (group @ group)), -1, 1)
-                t = r * np.sqrt(self.degrees_of_freedom / (1 - r**2))
-            return np.where(total > 1e-18 * len(labels), t, np.nan)
+                size = group @ group
+                free = 1 - self._leverage - group**2 / size
+                # Someone whom the fit must pass through, such as a site of one, tells of no error.
+                weights = np.where(free > 1e-9, group**2 / free, 0)
+                weights = weights * (labels[self._known] == [[0], [1]])  # (group, subject)
+                effect = group @ outcome
+                slope = effect / size
+                # Each group's weighted sum of squared residuals, without forming the residuals.
+                errors = weights @ squares - 2 * slope * ((weights * group) @ outcome)
+                errors = (errors + np.outer(weights @ group**2, slope**2)).clip(0)
+                t = effect / np.sqrt(errors.sum(axis=0))
+                sizes = weights.sum(axis=1) ** 2 / np.square(weights).sum(axis=1)
+                freedom = errors.sum(axis=0) ** 2 / (1 / np.fmax(sizes - 1, 1) @ errors**2)
+            return np.where(varies, t, np.nan), np.fmax(freedom, 1)
 
         return t_of
+
+    def ordinary_t(self, features: Floats, labels: Ints) -> Floats:
+        """As `t`, but with one error variance for everyone. That is Student's t."""
+        outcome = self._residuals(standardise(features[self._known]))
+        total, group = np.square(outcome).sum(axis=0), self._residuals(labels[self._known])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            r = np.clip(group @ outcome / np.sqrt(total * (group @ group)), -1, 1)
+            t = r * np.sqrt(self.degrees_of_freedom / (1 - r**2))
+        return np.where(total > 1e-18 * len(labels), t, np.nan)
 
     def effect_sizes(self, features: Floats, labels: Ints) -> dict[str, Floats]:
         """The group term in residual standard deviations, and its large-sample 95% interval."""
         dof = self.degrees_of_freedom
         variance = 1 / np.square(self._residuals(labels[self._known])).sum()
-        g = self.t(features, labels) * np.sqrt(variance) * (1 - 3 / (4 * dof - 1))
+        g = self.ordinary_t(features, labels) * np.sqrt(variance) * (1 - 3 / (4 * dof - 1))
         half = ndtri(1 - LEVEL / 2) * np.sqrt(variance + np.nan_to_num(g**2, posinf=0) / (2 * dof))
         return {"hedges_g": g, "g_low": g - half, "g_high": g + half}
 
@@ -120,7 +145,7 @@ def null_t(features: Floats, shuffles: Ints, design: Design) -> Floats:
     """
     model = GroupModel(design)
     if features.ndim == 2:
-        t = list(map(model.t_under(features), shuffles))
+        t = [each for each, _ in map(model.t_under(features), shuffles)]
     else:
         t = list(map(model.t, features, shuffles))
     return np.nan_to_num(np.array(t), posinf=np.inf, neginf=-np.inf)
@@ -146,7 +171,7 @@ def group_table(
         A row for each feature, with the groups' means and SDs, Hedges' g, t and three p-values.
     """
     model, students = GroupModel(design), GroupModel(design.plain())
-    t, plain_t = (each.t(features, design.labels) for each in (model, students))
+    t, plain_t = model.t(features, design.labels), students.ordinary_t(features, design.labels)
     patients, controls = (features[np.flatnonzero(design.labels == k)] for k in (1, 0))
     return pd.DataFrame(
         {

@@ -12,6 +12,7 @@ class Nuisance:
     def __init__(self, columns: Floats) -> None:
         self._basis = linalg.orth(columns, rcond=1e-10) if columns.size else columns[:, :0]
         self.rank = self._basis.shape[1]
+        self.leverage = np.square(self._basis).sum(axis=1)  # (subject,)
 
     def removed_from(self, values: Floats | Ints) -> Floats:
         """(subject, ...) to their residuals."""

@@ -17,7 +17,7 @@ from hodfc_utils.method.classifiers import Classifier, with_each
 from hodfc_utils.method.fast.svm import kernel_decisions
 from hodfc_utils.method.randomness import stream
 from hodfc_utils.method.scaling import standardise
-from hodfc_utils.method.split import Split
+from hodfc_utils.method.split import Decisions, Split
 from hodfc_utils.method.threshold import best_index
 from hodfc_utils.parallel import parallel_map
 
@@ -73,18 +73,32 @@ def choose_in_fold(
     choice : int
         The index of that setting.
     """
-    choice = best_in_fold(split, lambda inner: _fold(inner, candidates, classifier), design, seed)
+    choice, _ = best_in_fold(
+        split, lambda inner: _fold(inner, candidates, classifier), design, seed
+    )
     return candidates[:, choice], choice
 
 
-def best_in_fold(split: Split, decide: Callable[[Split], Floats], design: Design, seed: int) -> int:
-    """decide: from a split of the training subjects, (setting, test subject) decision values."""
-    inner_design, rows = design.of(split.train, split.labels), split.train
-    rng = stream(seed, "inner folds", split.repeat, split.fold)
+def inner_folds(split: Split, inner_design: Design, seed: int) -> tuple[Folds, list[Split]]:
+    """Deal a split's training subjects into folds, whose splits name the cohort's own rows."""
+    rng, rows = stream(seed, "inner folds", split.repeat, split.fold), split.train
     folds = Folds(deal(inner_design, INNER_FOLDS, rng)[None])
-    inner = (s._replace(train=rows[s.train], test=rows[s.test]) for s in folds.splits(split.labels))
-    decisions = folds.gather(map(decide, inner))
-    return best_index(Scorer(inner_design, folds).balanced_accuracy(decisions))
+    splits = folds.splits(split.labels)
+    return folds, [s._replace(train=rows[s.train], test=rows[s.test]) for s in splits]
+
+
+def best_in_fold(
+    split: Split, decide: Callable[[Split], Floats], design: Design, seed: int
+) -> tuple[int, Floats]:
+    """Find the best setting, and the training subjects' out-of-fold decisions under it.
+
+    decide: from a split of the training subjects, (setting, test subject) decision values.
+    """
+    inner_design = design.of(split.train, split.labels)
+    folds, splits = inner_folds(split, inner_design, seed)
+    decisions = folds.gather(map(decide, splits))
+    best = best_index(Scorer(inner_design, folds).balanced_accuracy(decisions))
+    return best, decisions[best, 0]
 
 
 @dataclass(frozen=True)
@@ -108,13 +122,19 @@ class MultiKernelSvm:
     seed: int
 
     def __call__(self, features: Floats, split: Split) -> Floats:
+        return self.with_left_out(features, split).tested
+
+    def with_left_out(self, features: Floats, split: Split) -> Decisions:
+        """The inner folds that choose the weights give the training subjects' decisions too."""
         blocks = features.reshape(len(features), self.n_blocks, -1)
         steps = np.array(list(product(range(KERNEL_STEPS + 1), repeat=self.n_blocks)))
         steps = steps[steps.sum(axis=1) == KERNEL_STEPS]
         # The most even weights come first, and so win ties.
         grid = steps[np.argsort(np.square(steps).sum(axis=1), kind="stable")] / KERNEL_STEPS
-        best = best_in_fold(split, lambda s: self.decide(blocks, s, grid), self.design, self.seed)
-        return self.decide(blocks, split, grid[[best]])[0]
+        best, left_out = best_in_fold(
+            split, lambda inner: self.decide(blocks, inner, grid), self.design, self.seed
+        )
+        return Decisions(self.decide(blocks, split, grid[[best]])[0], left_out)
 
     def decide(self, blocks: Floats, split: Split, weights: Floats) -> Floats:
         """(weighting, test subject). A kernel is the mean product of its kept features."""
@@ -122,7 +142,7 @@ class MultiKernelSvm:
         kept = self.select(scaled[split.train], split.labels)
         chosen = (scaled[:, block, mask] for block, mask in enumerate(kept))
         kernels = np.array([x @ x.T / max(x.shape[1], 1) for x in chosen])
-        return kernel_decisions(np.tensordot(weights, kernels, 1), split)
+        return kernel_decisions(np.tensordot(weights, kernels, 1), split).tested
 
 
 def _fold(split: Split, candidates: Floats, classifier: Classifier) -> Floats:

@@ -8,9 +8,10 @@ import numpy as np
 
 from hodfc_utils.arrays import Floats, Ints
 from hodfc_utils.errors import InputError, listed
+from hodfc_utils.evaluation.cut import Cut
 from hodfc_utils.evaluation.folds import Folds
 from hodfc_utils.method.classifiers import Classifier, svm
-from hodfc_utils.method.split import Split
+from hodfc_utils.method.split import Decisions, Split
 from hodfc_utils.method.together import together
 from hodfc_utils.parallel import parallel_map
 
@@ -20,7 +21,11 @@ Features = Floats | Callable[[Split], Any]
 
 
 def cross_validate(
-    features: Features, labels: Ints, folds: Folds, classifier: Classifier = svm
+    features: Features,
+    labels: Ints,
+    folds: Folds,
+    classifier: Classifier = svm,
+    cut: Cut | None = None,
 ) -> Floats:
     """Train and test a classifier on every fold.
 
@@ -35,13 +40,15 @@ def cross_validate(
     classifier : callable
         From the features and a `Split` to the test subjects' decisions. By default, the paper's
         SVM.
+    cut : Cut, optional
+        In a notebook, ``run.cut``. Without it, the classifier's own cut stays, as in the paper.
 
     Returns
     -------
     array of shape (repeat, subject)
         The out-of-fold decision values. Above zero means patient.
     """
-    return validate(features, labels, folds, classifier)[0][0]
+    return validate(features, labels, folds, classifier, cut)[0][0]
 
 
 def validate(
@@ -49,6 +56,7 @@ def validate(
     labels: Ints,
     folds: Folds,
     classifier: Classifier,
+    cut: Cut | None = None,
     static: Floats | None = None,
 ) -> tuple[Floats, ...]:
     """The decisions, then each further thing that the folds learned, as (fold, ...).
@@ -58,21 +66,29 @@ def validate(
     """
     n_subjects = folds.tested[-1] + 1  # without the new people
     features = features if callable(features) else as_features(features[:n_subjects], n_subjects)
-    shared = features, n_subjects, classifier, static
+    shared = features, n_subjects, classifier, cut, static
     results = parallel_map(_fold, folds.splits(labels), *shared, label="Folds")
     decisions, *learned = zip(*results, strict=True)
     return folds.gather(decisions), *map(np.array, learned)
 
 
 def trained_on_everyone(
-    features: Features, labels: Ints, folds: Folds, classifier: Classifier, n: int, n_new: int
+    features: Features,
+    labels: Ints,
+    folds: Folds,
+    classifier: Classifier,
+    cut: Cut,
+    n: int,
+    n_new: int,
 ) -> tuple[Floats, Floats]:
     """The features that the paper's protocol uses, and the decisions of the last `n_new` of n."""
     # With test sites, that is the one split there is, and so the very same model.
     fold, new = 0 if folds.n_training else int(folds.assignment.max()) + 1, np.arange(n - n_new, n)
     split = Split(0, fold, np.arange(len(labels)), new, labels)
     values = as_features(_features_for(split, features)[0], n)
-    return values, np.asarray(classifier(values, split) if n_new else [], dtype=float)
+    if not n_new:
+        return values, np.empty(0)
+    return values, _decide(split, features, values, classifier, cut, None)[0]
 
 
 @dataclass(frozen=True)
@@ -113,14 +129,44 @@ def as_features(values: Any, n_subjects: int) -> Floats:
 
 
 def _fold(
-    split: Split, features: Features, n_subjects: int, classifier: Classifier, static: Floats | None
+    split: Split,
+    features: Features,
+    n_subjects: int,
+    classifier: Classifier,
+    cut: Cut | None,
+    static: Floats | None,
 ) -> tuple[Any, ...]:
     values, *learned = _features_for(split, features)
     values = as_features(values[:n_subjects], n_subjects) if callable(features) else values
-    decisions = [classifier(values, split)]
-    if static is not None:
-        decisions.append(together(static[:n_subjects], values, split))
-    return np.array(decisions), *learned
+    static = None if static is None else static[:n_subjects]
+    return _decide(split, features, values, classifier, cut, static), *learned
+
+
+def _decide(
+    split: Split,
+    features: Features,
+    values: Floats,
+    classifier: Classifier,
+    cut: Cut | None,
+    static: Floats | None,
+) -> Floats:
+    """Give a row of test decisions from the split's `values`, and another with `static` too."""
+
+    def with_own_cut(split: Split, values: Floats) -> Floats:
+        both = [] if static is None else [together(static, values, split).tested]
+        return np.array([classifier(values, split), *both], dtype=float)
+
+    def relearned(inner: Split) -> Floats:
+        learned = _features_for(inner, features)[0][: len(values)]
+        return with_own_cut(inner, as_features(learned, len(values)))
+
+    if not cut:
+        return with_own_cut(split, values)
+    if cut.relearns:
+        pairs = zip(with_own_cut(split, values), cut.in_inner_folds(relearned, split), strict=True)
+        return np.array([cut.moved(Decisions(*pair), split) for pair in pairs])
+    both = [] if static is None else [cut.moved(together(static, values, split), split)]
+    return np.array([cut.decide(classifier, values, split), *both])
 
 
 def _features_for(split: Split, features: Features) -> tuple[Any, ...]:

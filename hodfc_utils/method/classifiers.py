@@ -11,10 +11,15 @@ from typing import Any
 import numpy as np
 
 from hodfc_utils.arrays import Floats, Ints
-from hodfc_utils.method.fast.logistic import fit_kernel_logistic, fit_logistic
+from hodfc_utils.method.fast.logistic import (
+    fit_kernel_logistic,
+    fit_logistic,
+    kernel_left_out_margins,
+    left_out_margins,
+)
 from hodfc_utils.method.fast.svm import balanced, kernel_decisions, rbf_decisions
 from hodfc_utils.method.scaling import standardise
-from hodfc_utils.method.split import Split
+from hodfc_utils.method.split import Decisions, Split
 
 Classifier = Callable[[Floats, Split], Floats]
 
@@ -33,13 +38,19 @@ def svm(features: Floats, split: Split) -> Floats:
     array of shape (test subject,)
         The decision values. Above zero means patient.
     """
+    return _svm(features, split).tested
+
+
+def _svm(features: Floats, split: Split) -> Decisions:
     if features.shape[1] <= len(features):
-        return rbf_decisions(standardise(features, split.train)[:, None], split)[0]
+        tested, left_out = rbf_decisions(standardise(features, split.train)[:, None], split)
+        return Decisions(tested[0], left_out[0])
     # Most of the work. Symmetry halves it, and so does the precision that the solver keeps anyway.
     scaled = standardise(features, split.train, np.float32)
     products = (scaled @ scaled.T).astype(float)
     distances = products.diagonal() + products.diagonal()[:, None] - 2 * products
-    return kernel_decisions(np.exp(-distances / scaled.shape[1])[None], split)[0]
+    tested, left_out = kernel_decisions(np.exp(-distances / scaled.shape[1])[None], split)
+    return Decisions(tested[0], left_out[0])
 
 
 def linear_svm(features: Floats, split: Split) -> Floats:
@@ -57,12 +68,16 @@ def linear_svm(features: Floats, split: Split) -> Floats:
         The decision values. Above zero means patient.
     """
     scaled = standardise(features, split.train)
-    return kernel_decisions((scaled @ scaled.T)[None], split)[0]
+    return kernel_decisions((scaled @ scaled.T)[None], split).tested[0]
 
 
 def logistic(features: Floats, split: Split) -> Floats:
     """Classify by logistic regression, on z-scored features."""
-    return unscaled_logistic(standardise(features, split.train), split)
+    return _logistic(features, split).tested
+
+
+def _logistic(features: Floats, split: Split) -> Decisions:
+    return _unscaled_logistic(standardise(features, split.train), split)
 
 
 CLASSIFIERS = {"svm": svm, "linear_svm": linear_svm, "logistic": logistic}
@@ -88,12 +103,21 @@ def unscaled_logistic(features: Floats, split: Split) -> Floats:
     array of shape (test subject,)
         The decision values. Above zero means patient.
     """
+    return _unscaled_logistic(features, split).tested
+
+
+def _unscaled_logistic(features: Floats, split: Split) -> Decisions:
     if 2 * features.shape[1] > len(split.train):
         return kernel_logistic(products_of(features, split), split)
     columns = np.column_stack([np.ones(len(features)), features])
     ridge = np.r_[0, np.ones(columns.shape[1] - 1)]
-    beta = fit_logistic(columns[split.train], split.labels, balanced(split.labels), ridge)
-    return columns[split.test] @ beta
+    problem = columns[split.train], split.labels, balanced(split.labels), ridge
+    beta = fit_logistic(*problem)
+    return Decisions(columns[split.test] @ beta, left_out_margins(*problem, beta))
+
+
+# The classifiers whose one fit also gives the training subjects' left-out decisions.
+WITH_LEFT_OUT = ((svm, _svm), (logistic, _logistic), (unscaled_logistic, _unscaled_logistic))
 
 
 def products_of(features: Floats, split: Split) -> Floats:
@@ -102,13 +126,13 @@ def products_of(features: Floats, split: Split) -> Floats:
     return np.asarray(centred @ centred.T)
 
 
-def kernel_logistic(products: Floats, split: Split) -> Floats:
+def kernel_logistic(products: Floats, split: Split) -> Decisions:
     """`unscaled_logistic`, from `products_of` its features."""
-    columns = products[:, split.train]
-    alpha, intercept = fit_kernel_logistic(
-        columns[split.train], split.labels, balanced(split.labels)
-    )
-    return np.asarray(columns[split.test] @ alpha + intercept)
+    columns, weights = products[:, split.train], balanced(split.labels)
+    kernel = columns[split.train]
+    alpha, intercept = fit_kernel_logistic(kernel, split.labels, weights)
+    left_out = kernel_left_out_margins(kernel @ alpha + intercept, kernel, weights, alpha)
+    return Decisions(columns[split.test] @ alpha + intercept, left_out)
 
 
 @dataclass(frozen=True)
@@ -135,7 +159,7 @@ def with_each(classifier: Classifier, candidates: Floats, split: Split) -> Float
     """(subject, candidate, feature) values to (candidate, test subject) decisions."""
     if classifier is not svm:
         return np.array([classifier(each, split) for each in candidates.swapaxes(0, 1)])
-    return rbf_decisions(standardise(candidates, split.train), split)
+    return rbf_decisions(standardise(candidates, split.train), split).tested
 
 
 def rotate_to_subjects(features: Floats, fitting: Ints | None = None) -> Floats:

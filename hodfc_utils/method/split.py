@@ -1,8 +1,8 @@
-"""One division of the subjects into those to learn from and those to test."""
+"""One division of the subjects into those to learn from and those to test, and its result."""
 
 from typing import NamedTuple
 
-from hodfc_utils.arrays import Ints
+from hodfc_utils.arrays import Floats, Ints
 
 
 class Split(NamedTuple):
@@ -25,3 +25,10 @@ class Split(NamedTuple):
     train: Ints
     test: Ints
     labels: Ints
+
+
+class Decisions(NamedTuple):
+    """A classifier's values on one split. Above zero means patient."""
+
+    tested: Floats  # (..., test subject)
+    left_out: Floats  # (..., training subject), each as if that subject had not been trained on

@@ -6,7 +6,7 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 from hodfc_utils.arrays import Floats, Ints
 from hodfc_utils.method.classifiers import kernel_logistic, products_of
 from hodfc_utils.method.scaling import standardise
-from hodfc_utils.method.split import Split
+from hodfc_utils.method.split import Decisions, Split
 from hodfc_utils.method.threshold import best_index
 
 # The added features' variance, over that of the first. At any fixed share, a few features of mere
@@ -16,8 +16,8 @@ SHARES = (0, 0.001, 0.01, 0.1, 1)
 RIDGE = 4
 
 
-def together(first: Floats, added: Floats, split: Split) -> Floats:
-    """The test subjects' decisions, from two (subject, feature) arrays. Only `added` is scaled."""
+def together(first: Floats, added: Floats, split: Split) -> Decisions:
+    """Classify from two (subject, feature) arrays. Only `added` is scaled."""
     scaled = standardise(added, split.train)
     own, other = products_of(first, split), scaled @ scaled.T
     known, more = (products[split.train][:, split.train] for products in (own, other))

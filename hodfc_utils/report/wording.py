@@ -222,7 +222,8 @@ def accuracy(table: pd.DataFrame, adjustment: Adjustment, learns_from: str) -> s
             f" Unadjusted for {joined(adjustment.columns, 'or')} it is {nested['unadjusted']:.1%}: "
             "adjusting removes a confound, but also any real effect that goes with it."
         )
-    ways = [f"the test subjects' {learns_from} taking part in its choices"] * bool(learns_from)
-    if ways := ways + ["nothing adjusted for"] * bool(adjustment.terms):
-        text += f" As published, with {joined(ways)}, it scores {paper['balanced_accuracy']:.1%}."
+    ways = [f"the test subjects' {learns_from} taking part in its choices"] if learns_from else []
+    ways += ["nothing adjusted for"] if adjustment.terms else []
+    ways += ["the classifier's cut left at zero"]
+    text += f" As published, with {joined(ways)}, it scores {paper['balanced_accuracy']:.1%}."
     return text

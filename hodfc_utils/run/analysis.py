@@ -1,8 +1,7 @@
-"""A step that knows the cohort, the method and the folds, so that no notebook rebuilds them."""
+"""A step that knows the method, the covariates and the folds, so that no notebook rebuilds them."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -13,13 +12,10 @@ from hodfc_utils.arrays import Floats
 from hodfc_utils.cache import Cache, can_be_kept
 from hodfc_utils.cohort.covariates import Adjustment, adjustment_for
 from hodfc_utils.cohort.fine_windows import FineWindows
-from hodfc_utils.cohort.model import TEST, TRAINING, Cohort, Source
-from hodfc_utils.cohort.parameters import BUILT_IN_DATASETS
-from hodfc_utils.cohort.prepare import prepare_cohort
-from hodfc_utils.cohort.roles import fit_for_windows
-from hodfc_utils.cohort.store import read_cohort, to_arrays
+from hodfc_utils.cohort.model import TEST, TRAINING, Cohort
 from hodfc_utils.errors import InputError
 from hodfc_utils.evaluation.chance import Shuffling
+from hodfc_utils.evaluation.cut import Cut
 from hodfc_utils.evaluation.folds import Folds, held_out
 from hodfc_utils.evaluation.group_tests import group_table, null_t
 from hodfc_utils.evaluation.scoring import Scorer
@@ -32,16 +28,13 @@ from hodfc_utils.method.subjects import for_each_scan
 from hodfc_utils.method.windows import WindowPlan
 from hodfc_utils.plots.shared import theme
 from hodfc_utils.run.bypass import check_results
-from hodfc_utils.run.checks import check_step, folds_of
+from hodfc_utils.run.checks import folds_of
 from hodfc_utils.run.classifier import as_classifier, described
-from hodfc_utils.run.inputs import content_hash
+from hodfc_utils.run.cohort_step import CohortStep
 from hodfc_utils.run.method_steps import Defined, load_steps
 from hodfc_utils.run.parameters import LOOKS
-from hodfc_utils.run.preflight import Reading, read_scans
-from hodfc_utils.run.project import COHORT_NOTEBOOK
 from hodfc_utils.run.session import session
-from hodfc_utils.run.status import COHORT, Status, array_file
-from hodfc_utils.run.step import Step
+from hodfc_utils.run.status import Status
 from hodfc_utils.run.step_cells import STEP_NOTEBOOKS
 
 
@@ -57,23 +50,12 @@ class SentRun(SimpleNamespace):
         )
 
 
-class Analysis(Step):
-    """The part of `Run` that knows the cohort, the method's steps and the folds."""
-
-    _reading: Reading | None = None
+class Analysis(CohortStep):
+    """The part of `Run` that knows the method's steps, the covariates and the folds."""
 
     def __reduce__(self) -> Any:
         """Both the cache's hash and the workers get a function's `run` in this form."""
         return SentRun, (), vars(self._as_sent())
-
-    @cached_property
-    def cohort(self) -> Cohort:
-        """Everyone who is analysed: the training cohort, then any test sites and new people."""
-        cohort = read_cohort(self._earlier_array(COHORT))
-        # Reading the windows makes a step depend on them, which only outsiders call for.
-        if set(cohort.roles) == {TRAINING} or self._number == COHORT_NOTEBOOK:
-            return cohort
-        return fit_for_windows(cohort, self.parameters.window_s, self.parameters.step_s)
 
     @cached_property
     def window_plan(self) -> WindowPlan:
@@ -105,7 +87,7 @@ class Analysis(Step):
     @cached_property
     def adjustment(self) -> Adjustment:
         """What the training cohort's results are adjusted for."""
-        return adjustment_for(self.cohort.of(TRAINING), self.parameters.covariates)
+        return self._adjusted(self.cohort.of(TRAINING))
 
     @property
     def design(self) -> Design:
@@ -116,7 +98,7 @@ class Analysis(Step):
     def scored(self) -> Adjustment:
         """The `adjustment` of those who are scored: the test sites' people, if there are any."""
         tested = self.cohort.of(TEST)
-        return adjustment_for(tested, self.parameters.covariates) if tested else self.adjustment
+        return self._adjusted(tested) if tested else self.adjustment
 
     @cached_property
     def folds(self) -> Folds:
@@ -136,7 +118,12 @@ class Analysis(Step):
         scorer, seed, shuffles = self.scorer, self.parameters.seed, self.load("shuffles")
         if scorer.folds.n_training:
             shuffles = shuffled_labels(scorer.design, len(shuffles), seed)
-        return Shuffling(scorer.design, scorer.folds, shuffles, seed)
+        return Shuffling(scorer.design, scorer.folds, shuffles, seed, self.cut)
+
+    @cached_property
+    def cut(self) -> Cut:
+        """What moves a classifier's cut to midway between the groups, for `cross_validate`."""
+        return Cut(self.design, self.cohort.sites, self.parameters.seed)
 
     @cached_property
     def classifier(self) -> Classifier:
@@ -200,42 +187,10 @@ class Analysis(Step):
         shuffled_t = self.cached(null_t, features, self.load("shuffles"), self.design)
         return group_table(features, self.design, shuffled_t, list(names))
 
-    def read_source(self) -> Source:
-        """Read the scans that `dataset` names, and remember which files they came from."""
-        if self._own.dataset not in BUILT_IN_DATASETS:
-            self._folder.create()  # The readers keep what they extract from images in its cache.
-        self._reading = read_scans(self._own, self._folder.path)
-        self._record.inputs = self._reading.inputs | self._record.inputs
-        return self._reading.source
-
-    def save_cohort(self, source: Source) -> Cohort:
-        """Exclude, cut and clean the scans, and keep the cohort for every later notebook."""
-        read = self._reading
-        cohort = (
-            read.cohort if read and source is read.source else prepare_cohort(source, self._own)
-        )
-        self._meet(cohort)
-        self._write(array_file(self._number, COHORT), np.savez, **to_arrays(cohort))
-        self.save_csv("subjects", cohort.subjects)
-        self._save_scans(source.table_of_scans(cohort, self._folder.path / "tables"))
-        return cohort
-
     def save_by_subject(self, name: str, columns: pd.DataFrame) -> None:
         """Keep a CSV file with a row for each patient and control, led by their id and group."""
         people = self.cohort.of(TRAINING, TEST).included[["participant_id", "group"]]
         self.save_csv(name, people.join(columns, how="inner"))
-
-    def _save_scans(self, table: pd.DataFrame) -> None:
-        """The user may edit the saved table where it lies, and that edit must not be lost."""
-        name, before = "tables/scans.csv", self._status().steps.get(self._number)
-        path = self._folder.path / name
-        if Path(self._own.dataset) == path:
-            return self._write_bytes(name, path.read_bytes())
-        if before and path.is_file() and name in before.written:
-            was_the_dataset = before.parameters["dataset"] == str(path)
-            if was_the_dataset or content_hash(path) != before.written[name]:
-                raise InputError(f"{path} holds your edits. Set dataset to it, or move it away.")
-        self.save_csv("scans", table)
 
     def _as_sent(self) -> SentRun:
         status = self._status()
@@ -251,6 +206,13 @@ class Analysis(Step):
                     self._earlier_file(status, number, file)
                     hashes[file] = self._record.read[number][file], record.written[file]
         return SentRun(cohort=self.cohort, parameters=SimpleNamespace(**parameters), _hashes=hashes)
+
+    def _adjusted(self, cohort: Cohort) -> Adjustment:
+        """A method that joins an older run must meet the folds and weights of its other methods."""
+        status = self._status()
+        number = status.owner_of("covariates") or self._number
+        is_older = number < self._number and not status.steps[number].notebook
+        return adjustment_for(cohort, self.parameters.covariates, is_older)
 
     def _load_steps(self) -> Defined:
         session.check_steps(self._reread())
@@ -283,10 +245,6 @@ class Analysis(Step):
                     f"The steps in {copy.path} differ from those in {original.path}, and "
                     "hodfc executes only the project's. Put the steps that you want there."
                 )
-
-    def _meet(self, cohort: Cohort) -> None:
-        check_step(self._record.parameters, cohort, self.parameters)
-        theme.describe(cohort.kind, self.parameters.group_names or cohort.group_names)
 
 
 def _static(series: list[Floats], n_training: int) -> Floats:

@@ -14,9 +14,8 @@ from hodfc_utils.errors import InputError, listed
 from hodfc_utils.evaluation.folds import Folds, make_folds
 from hodfc_utils.evaluation.group_tests import GroupModel
 from hodfc_utils.evaluation.strata import Design, scoring_weights
-from hodfc_utils.memory import shortage
 from hodfc_utils.method.stationarity import fraction_problem
-from hodfc_utils.parallel import local_jobs
+from hodfc_utils.parallel import limit_cores
 
 # The Relief score compares each subject with others of the same group.
 FEWEST_TO_LEARN_FROM = 2
@@ -28,7 +27,7 @@ def check_step(names: Iterable[str], cohort: Cohort, parameters: Any) -> None:
     for name, check in CHECKS.items():
         if name in names:
             check(training, parameters)
-    if "window_s" in names:
+    if {"window_s", "n_permutations", "n_folds", "n_surrogates"} & set(names):
         _check_memory(cohort, [(parameters.window_s, parameters.step_s)], "step_s")
     if "sensitivity_steps_s" in names:
         lengths = (parameters.window_s, *parameters.sensitivity_windows_s)
@@ -56,17 +55,18 @@ def _check_windows(cohort: Cohort, parameters: Any) -> None:
 
 
 def _check_memory(cohort: Cohort, windows_s: Iterable[tuple[float, float]], setting: str) -> None:
-    """For the most windows that any of these lengths and steps gives."""
+    """Limit the cores, or stop, for the most windows that any of these lengths and steps gives."""
     plans, n_regions = (cohort.window_plan(*pair) for pair in windows_s), len(cohort.regions)
     n_windows = max((plan.n_windows for plan in plans if not plan.problem()), default=0)
     # LosFC is held by the notebook, shared with the workers, and made anew in each for surrogates.
     # The sorted pairs of windows take a few copies in each process too.
-    values = n_windows * math.comb(n_regions, 2) * (local_jobs() + 2)
-    values += 6 * n_windows**2 * (local_jobs() + 1)
-    if lack := shortage(8 * len(cohort) * values):
+    losfc, pairs = n_windows * math.comb(n_regions, 2), 6 * n_windows**2
+    if lack := limit_cores(
+        8 * len(cohort) * (2 * losfc + pairs), 8 * len(cohort) * (losfc + pairs)
+    ):
         raise InputError(
             f"{len(cohort)} subjects, {n_regions} regions and {n_windows} windows need {lack}. "
-            f"Use fewer regions, raise {setting}, or use fewer cores (--jobs)."
+            f"Close other programs, use fewer regions, or raise {setting}."
         )
 
 

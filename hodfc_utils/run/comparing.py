@@ -16,6 +16,7 @@ from hodfc_utils.evaluation.validation import (
     ByFold,
     Features,
     as_features,
+    cross_validate,
     learned_by_fold,
     trained_on_everyone,
     validate,
@@ -101,6 +102,7 @@ class Run(Analysis):
         n_repeats: int | None = None,
         as_published: Floats | None = None,
         uses_labels: bool = True,
+        relearn_for_cut: bool = True,
         every_shuffle: bool = False,
         on_request: bool = False,
     ) -> Method | None:
@@ -126,6 +128,10 @@ class Run(Analysis):
         uses_labels : bool
             False if the function learns from the scans alone. It then runs once in each fold, and
             the shuffles keep the first repeat's folds.
+        relearn_for_cut : bool
+            Features that were chosen with labels flatter the training subjects, and misplace the
+            cut. So such a function is also called in five inner folds of each fold. Give False to
+            save that time, if it makes only a few broad choices.
         every_shuffle : bool
             Go on shuffling after it is plain that the score is not above chance.
         on_request : bool
@@ -153,19 +159,20 @@ class Run(Analysis):
         static = None if features is self.static else self.static
         sizes = len(self.cohort), len(self.cohort.of(NEW))
         features = features if callable(features) else as_features(features, sizes[0])
+        cut = self.cut._replace(relearns=callable(features) and uses_labels and relearn_for_cut)
         new: Floats = np.empty(0)
         if (callable(features) and as_published is None) or sizes[1]:
-            values, new = self.cached(trained_on_everyone, features, labels, folds, model, *sizes)
+            values, new = self.cached(
+                trained_on_everyone, features, labels, folds, model, cut, *sizes
+            )
             as_published = values if as_published is None else as_published
-        shuffling = self.shuffling
+        shuffling = self.shuffling._replace(cut=cut)
         if callable(features) and not uses_labels:
             features = ByFold(self.cached(learned_by_fold, features, labels, folds))
             shuffling = shuffling if folds.n_training else shuffling.within_folds()
-        decisions, *learned = self.cached(validate, features, labels, folds, model, static)
-        paper = nested = decisions[0]
-        if learns:
-            published = as_features(as_published, sizes[0])
-            paper = self.cached(validate, published, labels, folds, model)[0][0]
+        decisions, *learned = self.cached(validate, features, labels, folds, model, cut, static)
+        published = features if as_published is None else as_features(as_published, sizes[0])
+        nested, paper = decisions[0], self.cached(cross_validate, published, labels, folds, model)
         if folds.n_training:
             shuffled = self.cached(Shuffling.of_test_sites, shuffling, nested)
         else:

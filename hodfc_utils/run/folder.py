@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, ValidationError
 
 from hodfc_utils.errors import InputError, listed
 from hodfc_utils.run.inputs import Fingerprint
+from hodfc_utils.run.project import COHORT_NOTEBOOK, WINDOWS_NOTEBOOK
 from hodfc_utils.storage import write_text
 
 FORMAT_VERSION = 3
@@ -120,12 +121,19 @@ class RunFolder:
         """With no record, remove the step."""
         with self.changing(files, number) as manifest:
             manifest.files = {name: by for name, by in manifest.files.items() if by != number}
-            # Files change hands when a notebook gets another number.
-            manifest.steps = {
-                other: kept
-                for other, kept in manifest.steps.items()
-                if other != number and not kept.written.keys() & files.keys()
-            } | ({number: record} if record else {})
+            manifest.steps.pop(number, None)
+            for other, kept in list(manifest.steps.items()):
+                if (other, number) == (COHORT_NOTEBOOK, WINDOWS_NOTEBOOK):
+                    # The second may give a new account of the participants. The cohort stands.
+                    kept.written = {
+                        n: digest for n, digest in kept.written.items() if n not in files
+                    }
+                elif (number, other) == (COHORT_NOTEBOOK, WINDOWS_NOTEBOOK):
+                    continue  # It keeps its parameters, and is out of date if its files changed.
+                elif kept.written.keys() & files.keys():
+                    del manifest.steps[other]  # Its files have changed hands, so it must run again.
+            if record:
+                manifest.steps[number] = record
 
     @contextmanager
     def alone(self) -> Iterator[None]:
@@ -190,6 +198,8 @@ def _from_format_1(manifest: Manifest) -> None:
 def _from_format_2(manifest: Manifest) -> None:
     """It lacks the parameters that came later."""
     for record in manifest.steps.values():
+        if "dataset" in record.parameters:
+            record.parameters |= dict.fromkeys(["age_column", "sex_column", "motion_column"])
         if "window_s" in record.parameters:
             record.parameters |= {"window_shape": "rectangular"}
 

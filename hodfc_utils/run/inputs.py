@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from hodfc_utils.cohort.listing import list_files
+from hodfc_utils.cohort.listing import list_companions, list_files
 from hodfc_utils.storage import file_hash, stamp, text_hash
 
 
@@ -23,16 +23,22 @@ def stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, int, int]]:
     return {file: stamp(file) for file in files if file.is_file()}
 
 
-def content_hash(path: Path) -> str | None:
-    """A file's content, or a folder's list of files. None if there is neither."""
+def content_hash(path: Path) -> str:
+    """Hash a file's content, a folder's list of files, or those that fit a path with a *.
+
+    If there is nothing, the result is empty.
+    """
+    if path.is_file():
+        return _hash_when(path, stamp(path))
     if path.is_dir():
         return text_hash(file.relative_to(path).as_posix() for file in list_files(path))
-    return _hash_when(path, stamp(path)) if path.is_file() else None
+    found = list_companions(path) if "*" in str(path) else []
+    return text_hash(map(str, found)) if found else ""
 
 
 def fingerprint(path: Path) -> Fingerprint:
     return Fingerprint(
-        stamp=list(stamp(path)) if path.is_file() else None, sha256=content_hash(path) or ""
+        stamp=list(stamp(path)) if path.is_file() else None, sha256=content_hash(path)
     )
 
 
@@ -41,7 +47,7 @@ def first_changed(inputs: dict[str, Fingerprint]) -> str | None:
 
     A run that was moved away from all of its inputs, to an archive or a colleague, still opens.
     """
-    if not any(Path(name).exists() for name in inputs):
+    if not any(Path(name).exists() for name, before in inputs.items() if before.sha256):
         return None
     for name, before in inputs.items():
         path = Path(name)

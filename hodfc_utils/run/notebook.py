@@ -10,7 +10,7 @@ from IPython import get_ipython
 
 from hodfc_utils.errors import InputError
 from hodfc_utils.memory import release_memory
-from hodfc_utils.parallel import one_blas_thread
+from hodfc_utils.parallel import lift_core_limit, one_blas_thread
 from hodfc_utils.plots.shared import Theme, theme
 from hodfc_utils.run.comparing import Run
 from hodfc_utils.run.folder import RunFolder
@@ -50,6 +50,7 @@ def open_step(number: str, namespace: Mapping[str, Any], about: str | None = Non
     path = os.environ.get(RUNNER_FOLDER) or own.run_dir or runs_folder() / "notebook"
 
     one_blas_thread()
+    lift_core_limit()
     session.opened = run = Run(number, project, RunFolder(Path(path)), own, values)
     return run
 

@@ -17,8 +17,8 @@ RUNNER_FOLDER, RUNNER_PROJECT = "HODFC_RUN", "HODFC_PROJECT"
 NOTEBOOK_NAME = re.compile(r"\d\d[a-z]?_(?!.*-Copy\d+\.).+\.ipynb")
 METHOD_NAME = re.compile(r"(?!(all|default)$)[A-Za-z]\w*", re.ASCII)
 
-# The notebooks that read the cohort, deal the folds, and compare all methods.
-COHORT_NOTEBOOK, FOLDS_NOTEBOOK, COMPARISON_NOTEBOOK = "01", "07", "11"
+# The notebooks that read the cohort, set the windows, deal the folds, and compare all methods.
+COHORT_NOTEBOOK, WINDOWS_NOTEBOOK, FOLDS_NOTEBOOK, COMPARISON_NOTEBOOK = "01", "02", "07", "11"
 # In a clone, a user's own notebooks lie among these.
 SHIPPED = {*(f"{number:02}" for number in range(18)), "10a", "10b", "10c", "10d"}
 

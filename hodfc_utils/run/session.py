@@ -53,7 +53,7 @@ class Session:
         for cell in reversed(self._history()):
             if cell.startswith(INJECTED_BY_PAPERMILL):
                 names |= assignments(parse(cell)).keys()
-            elif _sets_parameters(cell) and "open_step" not in cell:
+            elif _sets_parameters(cell) and "open_step(" not in cell:
                 return names | assignments(parse(cell)).keys()
         return names
 
@@ -107,7 +107,7 @@ class Session:
         if not result or not result.info.raw_cell:
             return
         cell = result.info.raw_cell.strip()
-        if _sets_parameters(cell) and "open_step" not in cell:
+        if _sets_parameters(cell) and "open_step(" not in cell:
             self._parameters = None
         if result.success:
             self._succeeded.append(cell)

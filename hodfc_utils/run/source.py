@@ -141,6 +141,8 @@ def _saved_by(cell: ast.Module) -> Iterator[str]:
             yield from (f"array {keyword.arg}" for keyword in call.keywords if keyword.arg)
         elif name == "save_cohort":
             yield "cohort"
+        elif name == "account_for":
+            yield from ("table subjects", "table exclusions", "table sites", "figure quality")
 
 
 def _all_calls(cells: list[ast.Module]) -> Iterator[tuple[str, ast.Call]]:

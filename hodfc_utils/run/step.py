@@ -209,7 +209,7 @@ class Step:
         names = sorted(
             self._items, key=lambda n: outputs.index(n) if n in outputs else len(outputs)
         )
-        items = [item for name in names for item in self._items[name]]
+        items = [item | {"key": name} for name in names for item in self._items[name]]
         items += findings(methods, METHODS, under=under)
         self._files[array_file(self._number, ITEMS)] = json.dumps(items).encode()
         self.depends_on(str(module.__file__) for module in users_modules())

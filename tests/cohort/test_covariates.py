@@ -21,9 +21,11 @@ def auto(**columns):
     return adjustment_for(small.cohort(LABELS, **columns), ["auto"])
 
 
-def test_auto_is_age_sex_and_the_logarithm_of_motion():
+def test_auto_is_age_its_square_sex_and_the_logarithm_of_motion():
     design = auto(age=AGE, sex=SEX, mean_fd=MOTION).design
-    expected = np.column_stack([AGE, SEX == "male", np.log(np.r_[0.01, MOTION[1:]])])
+    expected = np.column_stack(
+        [AGE, (AGE - AGE.mean()) ** 2, SEX == "male", np.log(np.r_[0.01, MOTION[1:]])]
+    )
     assert_allclose(design.covariates, zscore(expected))
 
 
@@ -45,6 +47,7 @@ def test_a_covariate_must_be_known_for_over_half_of_each_group(gap):
     nine, ten = (np.where((LABELS == 1) & (np.arange(40) < 2 * n), gap, AGE) for n in (9, 10))
     assert (auto(age=nine).terms, auto(age=nine).design.known.sum()) == (["age"], 31)
     assert (auto(age=ten).terms, "age" in auto(age=ten).unknown) == ([], True)
+    assert auto(age=ten + 8 * LABELS).terms == ["age"], "unless the groups differ in it"
 
 
 @pytest.mark.parametrize("gap", [np.nan, np.inf, -np.inf])

@@ -36,8 +36,20 @@ def test_repeat_visits_stop_whatever_the_size_of_the_sites(per_site):
 def test_a_few_partners_are_noted_without_their_ids():
     cohort = cohort_of(np.r_[0, np.arange(39)])
     assert cohort.subjects["resembles"].tolist() == ["sub-001", "sub-000", *[""] * 38]
+    assert np.bincount(np.unique(cohort.families, return_inverse=True)[1]).max() == 2
+    assert cohort.families[0] == cohort.families[1], "though their groups differ"
     assert "2 scans are unusually like another" in " ".join(cohort.notes)
     assert "sub-0" not in " ".join(cohort.notes)
+
+
+def test_a_repeat_scan_joins_a_named_family_and_is_no_new_person():
+    source = source_of(
+        np.arange(42) % 2, visits([0, *range(40), 5]), family=["", "x", "x", *[""] * 39]
+    )
+    source.people.loc[41, "group"] = "other"
+    cohort = prepare_cohort(source, CohortParameters())
+    assert cohort.included["family"].tolist() == ["x"] * 3 + [""] * 38
+    assert cohort.subjects["reason"][41] == "a relative is in training"
 
 
 def test_twins_go_on_once_their_families_are_named(tmp_path):

@@ -59,6 +59,7 @@ def test_short_scans(scans):
     scans["sub-07"] = Scan(scans["sub-07"].series[:8], 2.0)
     assert reasons(prepared(scans)) == {
         "sub-05": "short scan: 104 s, under 105 s",
+        "sub-06": "short scan: 106 s would take everyone from 2 windows to 1",
         "sub-07": "short scan: 0 s, under 105 s",
     }
     assert list(reasons(prepared(scans, min_duration_s=0))) == ["sub-07"]
@@ -118,7 +119,7 @@ def test_scans_lose_their_end_before_cleaning_down_to_their_sites_shortest(scans
     scans["sub-04"] = Scan(scans["sub-04"].series[:40], 2.0)
     for name in ("sub-11", "sub-12"):
         scans[name] = replace(scans[name], tr=2.1)
-    cohort = prepared(scans, steps=("filter",))
+    cohort = prepared(scans, steps=("filter",), min_duration_s=100)
     assert [len(scan) for scan in cohort.series] == [70] * 9 + [80] * 2
     expected = ideal_filter(scans["sub-01"].series[:70], 2.0, (0.01, 0.1))
     np.testing.assert_allclose(cohort.series[0], expected)

@@ -1,6 +1,7 @@
 """Nothing silently wrong and nothing lost, in a cohort of region series."""
 
 import pickle
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -90,7 +91,10 @@ def test_inputs_are_listed_and_left_alone(tmp_path, data):
     source = source_in(tmp_path, dataset=data / "Results", tr=None)
     assert before == {path: path.read_bytes() for path in list_files(tmp_path)}
     read = {path for path in before if "ROICorrelation" not in path.name}
-    assert set(source.inputs) == read | {data / "Results", data / "RealignParameter"}
+    assert set(filter(Path.exists, source.inputs)) == read | {
+        data / "Results",
+        data / "RealignParameter",
+    }
     assert "TRInfo.tsv says 2 s" in refusal(tmp_path, tr=3)
 
 

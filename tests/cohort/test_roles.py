@@ -54,8 +54,9 @@ def test_new_people_set_no_length_region_or_window_and_displace_nobody():
     fine = fine_windows(both)
     has_window = ~np.isnan(fine.connections()[:, :, 0])
     assert (fine.count, has_window.sum(axis=1)[-3:].tolist()) == (34, [34, 27, 34])
-    assert "holds 34 of its windows, and it needs 35" in fine.problem(35, 0)
-    assert ("GB is free" in fine.problem(4, 1e18), fine.problem(4, 0)) == (True, "")
+    assert "holds 34 of its windows, and it needs 35" in fine.problem(35)
+    with pytest.raises(InputError, match=r"mine needs .* GB is free"):
+        fine.make_room("mine", 1e18)
 
 
 def test_a_new_persons_flat_window_costs_only_that_window():
@@ -64,10 +65,10 @@ def test_a_new_persons_flat_window_costs_only_that_window():
     cohort = cohort_of(list(scans))
     roles = cohort.subjects.assign(role=["training"] * 39 + ["new"])
     fine = fine_windows(fit_for_windows(replace(cohort, subjects=roles), 90, 30))
-    assert fine.problem(4, 0) == ""
+    assert fine.problem(4) == ""
     np.testing.assert_allclose(fine.matrices(39)[1], np.corrcoef(scans[39, 6:36].T))
     assert np.isfinite(fine.connections()[-2:]).all(axis=2).sum(axis=1).tolist() == [34, 33]
-    assert "flat" in fine_windows(cohort).problem(4, 0)
+    assert "flat" in fine_windows(cohort).problem(4)
 
 
 def test_a_test_sites_labels_change_no_scan_and_its_short_scan_costs_only_itself():
@@ -87,6 +88,7 @@ def test_a_relative_of_someone_in_training_is_not_tested():
     where = {"site": np.repeat(["A", "B"], 20), "family": ["x", *[""] * 38, "x"]}
     cohort = cohort_of(NOISE, settings={"test_sites": "B"}, **where)
     assert reasons(cohort) == {"039": "a relative is in training"}
+    assert reasons(cohort_of(NOISE, new=[39], **where)) == reasons(cohort)
 
 
 def test_a_test_site_of_short_scans_is_told_how_to_be_used():
@@ -147,8 +149,32 @@ def test_asking_the_simulator_for_new_people_changes_nobody_else():
 
 
 def test_many_outsiders_neither_drop_a_region_nor_raise_the_shortest_length():
-    trained = [NOISE[0, :50], *NOISE[1:10, :60]]
+    trained = [NOISE[0, :62], *NOISE[1:10, :69]]
     outside = [*NOISE[10:30], *NOISE[30:] * [0, 1, 1, 1, 1, 1]]
     site = np.repeat(["A", "B"], [10, 30])
     cohort = cohort_of(trained + outside, site=site, settings={"test_sites": "B"})
     assert (len(cohort.of("training")), len(cohort.of("test")), len(cohort.regions)) == (10, 20, 6)
+
+
+@pytest.mark.parametrize(
+    ("lengths", "n_left_out"),
+    [
+        ({99: 1, 130: 39}, 1),  # It would take everyone from 11 windows to 7.
+        ({129: 4, 130: 36}, 0),  # One window is not worth a tenth of the people.
+        ({99: 6, 130: 34}, 0),  # No more than a tenth of a group is given up,
+        ({60: 8, 130: 32}, 8),  # unless their scans hold under five windows.
+    ],
+)
+def test_a_short_scan_goes_if_it_costs_more_than_it_brings(lengths, n_left_out):
+    volumes = np.repeat(list(lengths), list(lengths.values()))
+    scans = [scan[:n] for scan, n in zip(NOISE, volumes, strict=True)]
+    assert (
+        list(reasons(cohort_of(scans, site=volumes.astype(str))).values())
+        == ["short scan"] * n_left_out
+    )
+    assert not reasons(cohort_of(scans, settings={"min_duration_s": 100}))
+
+
+def test_a_scan_is_judged_against_its_own_site():
+    scans = [*NOISE[:10, :100], *NOISE[10:]]
+    assert not reasons(cohort_of(scans, site=np.repeat(["A", "B"], [10, 30])))

@@ -4,10 +4,11 @@ import pandas as pd
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from hodfc_utils.cohort.aal import aal_regions
-from hodfc_utils.evaluation.connections import connected_sets, connection_tests
+from hodfc_utils.evaluation.connections import connected_sets, connection_tests, fisher_z
 from hodfc_utils.evaluation.strata import make_design, shuffled_labels
 from tests.lessons import defined_in
 
@@ -28,7 +29,7 @@ def cohort(strength):
         scans,
         ages,
         shuffles,
-        pd.DataFrame(connection_tests(list(scans), design, shuffles)._asdict()),
+        pd.DataFrame(connection_tests(fisher_z(scans), design, shuffles)._asdict()),
     )
 
 
@@ -59,14 +60,28 @@ def test_every_column_against_statsmodels_and_networkx():
     scans, ages, shuffles, table = cohort(0.42)
     z = np.arctanh([[np.corrcoef(scan.T)[pair] for pair in PAIRS] for scan in scans])
     nuisance = np.column_stack([np.ones(48), SITES, ages])
-    fits = [sm.OLS(column, np.column_stack([LABELS, nuisance])).fit() for column in z.T]
-    t, p = np.array([(fit.tvalues[0], fit.pvalues[0]) for fit in fits]).T
+
+    def t_under(labels):
+        """The HC2 t of each connection, and its size as a z-score."""
+        columns, found = np.column_stack([labels, nuisance]), []
+        for fit in (sm.OLS(column, columns).fit() for column in z.T):
+            weights = np.linalg.pinv(columns)[0] ** 2 / (1 - fit.get_influence().hat_matrix_diag)
+            errors = np.bincount(labels, weights * fit.resid**2)
+            sizes = np.bincount(labels, weights) ** 2 / np.bincount(labels, weights**2)
+            freedom, t = (
+                errors.sum() ** 2 / (errors**2 / (sizes - 1)).sum(),
+                fit.params[0] / fit.HC2_se[0],
+            )
+            found.append([t, np.sqrt((freedom - 0.5) * np.log1p(t**2 / freedom))])
+            assert abs(found[-1][1] - stats.norm.isf(stats.t.sf(abs(t), freedom))) < 0.01
+        return np.transpose(found)
+
+    (t, size), (null, null_size) = t_under(LABELS), np.stack(list(map(t_under, shuffles)), axis=1)
+    p = (1 + (null_size.reshape(-1, 1) >= size).sum(axis=0)) / (1 + null.size)
     np.testing.assert_allclose(table[["t", "p"]].T, [t, p], rtol=1e-8)
     np.testing.assert_allclose(table["p_fdr"], multipletests(p, method="fdr_bh")[1], rtol=1e-8)
 
-    designs = [np.column_stack([labels, nuisance]) for labels in shuffles]
-    null = np.array([[sm.OLS(column, x).fit().tvalues[0] for column in z.T] for x in designs])
-    reached = (np.abs(null).max(axis=1, keepdims=True) >= np.abs(t)).sum(axis=0)
+    reached = (null_size.max(axis=1, keepdims=True) >= size).sum(axis=0)
     np.testing.assert_allclose(table["p_familywise"], (1 + reached) / 40)
     largest = np.array([max(map(len, sets_by_networkx(each)), default=0) for each in null])
     p_set = {

@@ -12,7 +12,7 @@ from hodfc_utils.cohort.load import load_cohort
 from hodfc_utils.cohort.parameters import CohortParameters
 from hodfc_utils.cohort.simulated import PLANTED_SET
 from hodfc_utils.errors import InputError
-from hodfc_utils.evaluation.connections import connection_tests
+from hodfc_utils.evaluation.connections import connection_tests, fisher_z
 from hodfc_utils.evaluation.correlation import PartialCorrelation
 from hodfc_utils.evaluation.group_tests import holm
 from hodfc_utils.evaluation.strata import make_design, shuffled_labels
@@ -79,7 +79,7 @@ def test_a_score_is_never_its_own_covariate():
     ("name", "words"), [("MMES", "'MMSE'.*numbers are age, MMSE"), ("mmse", r"numbers \(28/30\)")]
 )
 def test_a_bad_score_is_named(name, words):
-    cohort = small.cohort(LABELS, {"MMSE": ["28/30", *["25"] * 39]}, age=AGES)
+    cohort = small.cohort(LABELS, {"MMSE": ["28/30", *["25"] * 39]}, age=70 + AGES)
     with pytest.raises(InputError, match=words):
         scores_of(cohort, [name])
 
@@ -91,7 +91,7 @@ def test_the_simulators_set_and_score_are_found_only_if_planted(is_planted):
     )
     adjustment = adjustment_for(cohort, ["auto"])
     tests = connection_tests(
-        cohort.series, adjustment.design, shuffled_labels(adjustment.design, 99, 0)
+        fisher_z(cohort.series), adjustment.design, shuffled_labels(adjustment.design, 99, 0)
     )
     in_set = cohort.regions["name"].isin(PLANTED_SET).to_numpy()
     planted = np.outer(in_set, in_set)[np.triu_indices(116, 1)]

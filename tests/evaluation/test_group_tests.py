@@ -14,7 +14,7 @@ from statsmodels.stats.meta_analysis import effectsize_smd
 from statsmodels.stats.multitest import multipletests
 
 from hodfc_utils.evaluation.confounds import confound_relations
-from hodfc_utils.evaluation.group_tests import shuffle_p
+from hodfc_utils.evaluation.group_tests import GroupModel, shuffle_p
 from hodfc_utils.evaluation.strata import make_design, scoring_weights, shuffled_labels
 from hodfc_utils.method.fast.graph_features import COLUMNS as FEATURES
 from tests import small
@@ -29,13 +29,18 @@ def table_of(features, design, n_shuffles=19):
 
 
 @given(rngs)
-def test_one_site_gives_students_t_and_hedges_g(rng):
+def test_one_site_gives_welchs_t_students_p_and_hedges_g(rng):
     features = rng.normal(0.3 * LABELS[:, None], 1, (80, 3))
     patients, controls = features[LABELS == 1], features[LABELS == 0]
     table, test = table_of(features, make_design(LABELS)), stats.ttest_ind(patients, controls)
     moments = [x for g in (patients, controls) for x in (g.mean(0), g.std(0, ddof=1), len(g))]
-    assert_allclose(table[["t", "p_paper"]].T, [test.statistic, test.pvalue])
+    assert_allclose(
+        table[["t", "p_paper"]].T,
+        [stats.ttest_ind(patients, controls, equal_var=False).statistic, test.pvalue],
+    )
     assert_allclose(table["hedges_g"], effectsize_smd(*moments)[0])
+    freedom = GroupModel(make_design(LABELS)).t_under(features)(LABELS)[1]
+    assert_allclose(freedom, stats.ttest_ind(patients, controls, equal_var=False).df)
     assert (table["p_familywise"] >= table["p_permutation"]).all()
 
 
@@ -48,17 +53,27 @@ def test_sites_and_covariates_give_the_group_term_of_ols():
     fit = ols("y ~ group + C(site) + age", data).fit()
     design = make_design(LABELS, data["site"].to_numpy(), data[["age"]].to_numpy())
     row = table_of(data[["y"]].to_numpy(), design).iloc[0]
-    assert row["t"] == pytest.approx(fit.tvalues["group"])
+    assert row["t"] == pytest.approx(fit.params["group"] / fit.HC2_se["group"])
     assert row["p_paper"] == pytest.approx(ols("y ~ group", data).fit().pvalues["group"])
     in_deviations = fit.params["group"] / np.sqrt(fit.scale)
     assert row["hedges_g"] == pytest.approx(in_deviations * (1 - 3 / (4 * fit.df_resid - 1)))
+
+
+def test_a_site_of_one_changes_no_t_and_a_site_for_each_pair_gives_the_paired_t():
+    values, labels = np.random.default_rng(0).normal(size=(41, 2)), np.arange(41) % 2
+    with_one = GroupModel(make_design(labels, np.arange(41) // 40)).t(values, labels)
+    assert_allclose(with_one, GroupModel(make_design(labels[:40])).t(values[:40], labels[:40]))
+    paired = GroupModel(make_design(labels[:40], np.arange(40) // 2)).t(values[:40], labels[:40])
+    assert_allclose(paired, stats.ttest_rel(values[1:40:2], values[:40:2]).statistic)
 
 
 def test_the_interval_of_g_is_near_the_exact_one():
     features = np.random.default_rng(0).normal(0.8 * LABELS)[:, None]
     row = table_of(features, make_design(LABELS)).iloc[0]
     tails = stats.nct.cdf(
-        row["t"], 78, row[["g_low", "g_high"]].astype(float) * np.sqrt(48 * 32 / 80)
+        stats.ttest_ind(features[LABELS == 1], features[LABELS == 0])[0],
+        78,
+        row[["g_low", "g_high"]].astype(float) * np.sqrt(48 * 32 / 80),
     )
     assert_allclose(tails, [0.975, 0.025], atol=0.005)
 
@@ -69,7 +84,9 @@ def test_whoever_has_a_gap_is_not_tested_scored_or_shuffled():
     data.loc[:11, ["age", "y"]] = np.column_stack([np.full(12, np.nan), 50 * LABELS[:12]])
     design = make_design(LABELS, None, data[["age"]].to_numpy())
     t = table_of(data[["y"]].to_numpy(), design)["t"][0]
-    assert t == pytest.approx(ols("y ~ group + age", data.dropna()).fit().tvalues["group"])
+    assert t == pytest.approx(
+        ols("y ~ group + age", data.dropna()).fit(cov_type="HC2").tvalues["group"]
+    )
     assert (scoring_weights(design) > 0).tolist() == [False] * 12 + [True] * 68
     assert (shuffled_labels(design, 20, 0)[:, :12] == LABELS[:12]).all()
 
@@ -147,7 +164,8 @@ def test_the_family_wise_p_counts_each_shuffles_largest_t():
     values[:, 0] += labels
     shuffles = shuffled_labels(design := make_design(labels), 99, 0)
     t, *null = (
-        abs(stats.ttest_ind(values[y == 1], values[y == 0])[0]) for y in (labels, *shuffles)
+        abs(stats.ttest_ind(values[y == 1], values[y == 0], equal_var=False)[0])
+        for y in (labels, *shuffles)
     )
     table = small.group_tests(values, design, shuffles)
     np.testing.assert_allclose(table["p_permutation"], (1 + np.sum(null >= t, axis=0)) / 100)

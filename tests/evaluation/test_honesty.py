@@ -137,7 +137,7 @@ def test_the_shuffles_hold_their_level_though_a_measure_is_all_site_and_age():
     assert np.all(np.mean(found, axis=0) > 0.01)
 
 
-@pytest.mark.parametrize("scenario", ["site", "age"])
+@pytest.mark.parametrize("scenario", ["site", "age", "coded_age", "odd_headings"])
 def test_a_confound_alone_is_found_only_if_it_is_ignored(scenario):
     def mean(adjusted, n):
         trials = [trial(seed, scenario, adjusted) for seed in range(n)]

@@ -82,6 +82,6 @@ def test_inner_folds_divide_the_training_subjects_and_nobody_else():
         seen.append(inner)
         return np.array([-DECISIONS[0, inner.test], DECISIONS[0, inner.test]])
 
-    assert best_in_fold(split, decide, make_design(LABELS), 0) == 1
+    assert best_in_fold(split, decide, make_design(LABELS), 0)[0] == 1
     assert all(sorted([*each.train, *each.test]) == list(split.train) for each in seen)
     assert all(list(each.labels) == list(LABELS[each.train]) for each in seen)

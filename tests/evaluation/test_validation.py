@@ -169,10 +169,10 @@ def test_static_fc_is_logistic_regression_on_the_matrix_logarithm():
 
 def test_static_fc_is_combined_with_each_folds_own_features(prepared, nested):
     static = np.random.default_rng(0).normal(size=(30, 4))
-    combined = validate(small.gnc_hodfc(prepared), LABELS, FOLDS, svm, static)[0][1]
+    combined = validate(small.gnc_hodfc(prepared), LABELS, FOLDS, svm, None, static)[0][1]
     split, nine = list(FOLDS.splits(LABELS))[7], nested.features[7]
-    assert_allclose(combined[1, split.test], together(static, nine, split))
-    assert not np.allclose(combined[1, split.test], together(static, 0 * nine, split))
+    assert_allclose(combined[1, split.test], together(static, nine, split).tested)
+    assert not np.allclose(combined[1, split.test], together(static, 0 * nine, split).tested)
 
 
 @given(st.integers(0, 2**32), st.integers(2, 7), st.integers(1, 6))

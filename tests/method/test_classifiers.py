@@ -82,7 +82,7 @@ def test_added_features_get_the_weight_that_predicts_each_left_out_subject_best(
     left_out = (cross_val_predict(Ridge(4), x[:20], labels, cv=LeaveOneOut()) for x in joined)
     best = joined[np.argmax([np.corrcoef(p - others_mean, labels)[0, 1] for p in left_out])]
     expected = ORACLES["logistic"].fit(best[:20], labels).decision_function(best[20:])
-    assert_allclose(together(first, added, split), expected, atol=1e-5)
+    assert_allclose(together(first, added, split).tested, expected, atol=1e-5)
 
 
 def test_added_noise_costs_next_to_nothing_and_an_added_signal_helps():
@@ -91,7 +91,7 @@ def test_added_noise_costs_next_to_nothing_and_an_added_signal_helps():
     for _ in range(10):
         first = 0.1 * rng.normal(labels[:, None] * (np.arange(3000) < 15) * 1.5, 1, (464, 3000))
         noise, signal = rng.normal(size=(464, 9)), rng.normal(3 * labels)[:, None]
-        decisions = [together(first, x, split) for x in (0 * noise, noise, signal)]
+        decisions = [together(first, x, split).tested for x in (0 * noise, noise, signal)]
         accuracies.append(np.mean((np.array(decisions) > 0) == labels[64:], axis=1))
     alone, with_noise, with_signal = np.mean(accuracies, axis=0)
     assert alone > 0.75

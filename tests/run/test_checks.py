@@ -5,8 +5,10 @@ import numpy as np
 import psutil
 import pytest
 
+from hodfc_utils import parallel
 from hodfc_utils.cohort.load import load_cohort
 from hodfc_utils.errors import InputError
+from hodfc_utils.report import participants
 from hodfc_utils.run import checks
 from hodfc_utils.run.parameters import Parameters
 from tests.lessons import defined_in
@@ -26,8 +28,7 @@ def test_a_missing_covariate_names_the_people(cohort):
     with pytest.raises(InputError, match="age is missing or infinite for sim-001"):
         checks.check_step(["covariates"], gappy, Parameters(covariates=["age"]))
     assert (
-        defined_in("01")
-        .cohort_table(gappy.included)
+        participants.cohort_table(gappy.included)
         .set_index("measure")
         .loc["Age (years)", "n_unknown"]
         == 1
@@ -43,8 +44,10 @@ def test_a_flat_window_names_the_region_and_the_person(cohort):
 
 def test_too_little_memory_is_refused_at_once(cohort, monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=1e9))
-    monkeypatch.setenv("HODFC_JOBS", "2")
+    monkeypatch.setenv("HODFC_JOBS", "64")
+    monkeypatch.setattr(parallel, "_limits", [])
     checks.check_step(["window_s"], cohort, Parameters())
+    assert parallel.local_jobs() == 19, "LosFC is 47 MB, held twice and then once on each core"
     with pytest.raises(InputError, match=r"101 windows need about .* raise step_s"):
         checks.check_step(["window_s"], cohort, Parameters(step_s=3))
     rows = np.arange(len(cohort.subjects))

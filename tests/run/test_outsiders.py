@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import hodfc_utils as hodfc
-from tests.run.commands import call, write_method, write_study
+from tests.run.commands import call, rerun_steps, write_method, write_study
 
 pytestmark = pytest.mark.xdist_group("outsiders")
 STUDY = {"methods": "all", "test_sites": "B", "figure_formats": ["png"], "dhofc_clusters": 12}
@@ -38,6 +38,28 @@ def test_each_new_person_gets_each_methods_decision(home):
     assert "could not be scored: 1 (short scan)" in results.report.read_text(encoding="utf-8")
 
 
+def test_every_table_agrees_on_who_cannot_fill_the_windows(home):
+    def account(run):
+        results, last = hodfc.Results(run), "participant_id == 'person039'"
+        page = results.report.read_text(encoding="utf-8")
+        assert (page.count("We analysed"), page.count('id="table-exclusions"')) == (1, 1)
+        return (
+            results.table("subjects").query(last)["included"].item(),
+            results.table("scans").query(last)["used"].item(),
+            "short scan" not in set(results.table("exclusions")["reason"]),
+            "1 (short scan)" not in page[page.index('id="methods"') :].partition("</p>")[0],
+        )
+
+    assert account(home / "run") == (False,) * 4
+    shutil.copytree(home / "run", home / "fewer")
+    # Any scan of 110 to 139 volumes holds four of these windows.
+    windows = "-p", "window_s", "60", "-p", "step_s", "90"
+    output = call(
+        "hodfc", "run", "study.yml", "--out", "fewer", "--until", "02", *windows, cwd=home
+    )
+    assert (rerun_steps(output), account(home / "fewer")) == (["02"], (True,) * 4)
+
+
 def test_the_report_gives_each_methods_row_once(home):
     page = (home / "run/report.html").read_text(encoding="utf-8")
     assert ('"table-table10_methods"' in page, '"table-classification"' in page) == (True, False)
@@ -56,13 +78,13 @@ def test_no_label_or_scan_of_an_outsider_changes_anothers_decision(home):
     is_tested = (people["site"] == "B") & people["group"].isin(["MCI", "CN"])
     people.loc[is_tested, "group"] = people["group"].map({"MCI": "CN", "CN": "MCI"})
     people.to_csv(other / "people.csv", index=False)
-    shutil.move(other / "scans/person036.txt", other / "scans/person012.txt")
+    shutil.move(other / "scans/person037.txt", other / "scans/person012.txt")
     call("hodfc", "run", other / "study.yml", "--out", other / "run", "--until", "11", cwd=home)
 
     before, after = decisions(home / "run"), decisions(other / "run")
     assert set(before.index.levels[0]) == {f"person{n:03d}" for n in range(12, 24)}
     np.testing.assert_allclose(after.drop("person012"), before.drop("person012"), atol=1e-9)
-    as_new = hodfc.Results(home / "run").table("others").query("participant_id == 'person036'")
+    as_new = hodfc.Results(home / "run").table("others").query("participant_id == 'person037'")
     as_tested = after["person012"][:, "nested"][as_new["method"]]
     np.testing.assert_allclose(as_tested, as_new["decision"], atol=1e-9)
     for name in ("threshold_search", "table07_gnc_hodfc_group_tests", "states_group_tests"):

@@ -54,7 +54,7 @@ def test_it_runs_once_and_only_the_chosen_methods(home):
 
 
 def test_the_estimator_classifies_the_users_features_of_the_cleaned_arrays(home):
-    rows = hodfc.Results(home / "runs/mine").table("predictions_rare").query("protocol == 'nested'")
+    rows = hodfc.Results(home / "runs/mine").table("predictions_rare").query("protocol == 'paper'")
     scans = np.load(home / "scans.npy")[24 - rows["participant_id"].astype(int)]
     clean = np.array([ideal_filter(scan, 3, (0.01, 0.1)) for scan in scans])
     features = clean[:, :65].std(axis=1) / clean[:, 65:].std(axis=1)

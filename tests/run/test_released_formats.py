@@ -78,7 +78,8 @@ def test_an_old_run_is_read_whole_and_carried_on(version, release, tmp_path):
 
     assert len(rerun_steps(call("hodfc", *COMMAND, cwd=tmp_path))) == 8
     new = hodfc.Results(run).table("classification")
-    pd.testing.assert_frame_equal(new[old.columns], old, atol=0.005)
+    published = old["protocol"] == "paper"  # The nested rows now have their cut moved.
+    pd.testing.assert_frame_equal(new[old.columns][published], old[published], atol=0.005)
 
 
 def test_old_notebooks_are_refused_and_refreshed_with_the_edits_kept(release):

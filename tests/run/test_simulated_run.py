@@ -75,8 +75,9 @@ def test_the_scores_follow_from_the_predictions(run):
     predictions = pd.concat(map(pd.read_csv, run.glob("tables/predictions*.csv")))
     predictions["truth"] = predictions["group"] == "patient"
     people = pd.read_csv(run / "tables/subjects.csv").query("included")
+    square = (people["age"] - people["age"].mean()) ** 2
     covariates = np.column_stack(
-        [people["age"], people["sex"] == "male", np.log(people["mean_fd"])]
+        [people["age"], square, people["sex"] == "male", np.log(people["mean_fd"])]
     )
     weights = scoring_weights(
         make_design((people["group"] == "patient").to_numpy(int), None, covariates)
@@ -127,6 +128,7 @@ def test_the_report_answers_every_question_and_needs_no_other_file(run):
     assert (opening.count("<img"), opening.count("</p>")) == (1, 1)
     assert "Unadjusted for age, sex or motion it is" in page
     assert ("sim-0" in page, "tables/subjects.csv" in page) == (False, True)
+    assert "The 11 windows use 100% of the scans" in page[: page.index('id="question-2"')]
     assert "shorter than the slowest wave" in page
     ids, links = (re.findall(rf' {name}="([^"]*)', page) for name in ("id", "href"))
     assert len(set(ids)) == len(ids)
@@ -170,6 +172,7 @@ def test_reliability_is_that_of_the_scans_halves(run):
         np.ones(80),
         cohort.labels,
         people["age"],
+        people["age"] ** 2,
         people["sex"] == "male",
         np.log(people["mean_fd"]),
     ]

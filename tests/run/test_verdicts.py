@@ -15,7 +15,7 @@ from hodfc_utils.evaluation.folds import make_folds
 from hodfc_utils.evaluation.scoring import Scorer
 from hodfc_utils.evaluation.strata import make_design, shuffled_labels
 from hodfc_utils.plots.shared import theme
-from hodfc_utils.report import page, wording
+from hodfc_utils.report import page, participants, wording
 from hodfc_utils.run.parameters import Parameters
 from tests import small
 from tests.cohort.layouts import cohort_in, filtered_scans, write, write_plain
@@ -75,7 +75,7 @@ def test_mci_is_claimed_only_of_those_who_have_it(tmp_path, label, words):
 
 
 def test_further_scans_are_not_people():
-    who, cohort = defined_in("01").who, small.cohort(LABELS)
+    who, cohort = participants.who, small.cohort(LABELS)
     sessions = who(cohort, pd.Series(["another scan of the same person"] * 24))
     assert ("left out" in sessions, "24 further scans were not used" in sessions) == (False, True)
     assert who(cohort, pd.Series(["motion"])).endswith(" 1 other person was left out.")
@@ -93,9 +93,9 @@ def test_cutting_is_told_with_its_cost_only_if_it_happened():
     lesson, whole = defined_in("01"), small.cohort(LABELS)
     scans = [scan[: 56 if label else 70] for scan, label in zip(NOISE, LABELS, strict=True)]
     cut = prepare_cohort(source_of(LABELS, scans), CohortParameters())
-    assert "12 of 24 scans were cut" in lesson.cost_of_cutting(cut)
-    assert "11.1% of all volumes" in lesson.cost_of_cutting(cut)
-    assert lesson.cost_of_cutting(whole) == ""
+    assert "12 of 24 scans were cut" in participants.cost_of_cutting(cut)
+    assert "11.1% of all volumes" in participants.cost_of_cutting(cut)
+    assert participants.cost_of_cutting(whole) == ""
     assert "cut to the shortest" in lesson.cleaning_text(cut, 10, 4, (0.01, 0.1))
     assert lesson.cleaning_text(whole, 10, 4, (0.01, 0.1)) == "The series were used as supplied."
 
@@ -131,7 +131,7 @@ def test_windows_are_told_as_they_came_out():
         ({}, "Nothing is adjusted for."),
         ({}, "The effective sizes are 12.0 for Ill and 12.0 for Well."),
         ({"age": AGES}, "Results are adjusted for age."),
-        ({"age": AGES + 50 * LABELS}, "the result cannot be told from age"),
+        ({"age": AGES - 50 * LABELS}, "the result cannot be told from age"),
         ({"age": np.r_[np.nan, AGES[1:]]}, "1 person lacks a covariate"),
         ({"site": ["A"] * 22 + ["B", "C"]}, "2 people have nobody alike"),
     ],
@@ -231,3 +231,9 @@ def test_differences_between_methods(gap, added, ranked):
     )
     assert defined_in("12").added_value(table).startswith(added)
     assert ranked in defined_in("11").ranking("A", table)
+
+
+def test_an_atlas_file_is_named_only_if_ids_may_be():
+    text, cohort = defined_in("01").atlas_text, small.cohort(LABELS)
+    assert "the atlas sub-07_dseg." in text(cohort, "sub-07_dseg.nii.gz")
+    assert "[name the atlas]" in text(cohort, None)

@@ -26,7 +26,7 @@ XYZ = ["x", "y", "z"]
 
 
 class Atlas(NamedTuple):
-    """regions: `name`, `code`, `x`, `y`, `z`, and perhaps `network`. files: what was read.
+    """regions: `name`, `code`, `x`, `y`, `z`, and perhaps `network`. files: what was looked for.
 
     voxels: (x, y, z), each voxel's row in `regions` counted from 1, or 0; None for a mere table.
     """
@@ -132,9 +132,10 @@ def _label_image(path: Path) -> Atlas:
 
     aal, name = aal_regions(), stem(path)
     endings = (".tsv", ".csv", ".txt", ".nii.txt")
-    tables = [table for end in endings if (table := path.with_name(name + end)).is_file()][:1]
+    places = [path.with_name(name + end) for end in endings]
+    tables = [table for table in places if table.is_file()][:1]
     if len(codes) == len(aal) and np.abs(regions[XYZ] - aal[XYZ]).max(axis=None) < 5:
-        regions["name"], tables = aal["name"], []
+        regions["name"], places = aal["name"], []
     elif tables:
         names = _label_table(tables[0])
         by_code = names.drop_duplicates("code", keep="last").set_index("code")
@@ -147,7 +148,7 @@ def _label_image(path: Path) -> Atlas:
         regions["name"] = lined_up["name"].fillna(regions["name"])
         if "network" in names:
             regions["network"] = lined_up["network"]
-    return Atlas(regions, (path, *tables), voxels, image.affine)
+    return Atlas(regions, (path, *places), voxels, image.affine)
 
 
 def _label_table(path: Path) -> pd.DataFrame:

@@ -144,7 +144,7 @@ def doubt_order(sessions: set[str], problems: Problems) -> None:
 def _listed_sessions(scan: Path, near: Near) -> list[object]:
     """From BIDS's sub-<id>_sessions.tsv: by their times if it has all of those, or as listed."""
     for folder in scan.parents[:4]:
-        if (table := folder / f"{folder.name}_sessions.tsv").is_file():
+        if near.has(table := folder / f"{folder.name}_sessions.tsv"):
             records = [record for _, record in near.read(_session_records, table)]
             if all(re.match(r"\d{4}-\d\d", record.get("acqtime", "")) for record in records):
                 records.sort(key=lambda record: record["acqtime"])

@@ -10,6 +10,7 @@ from hodfc_utils.cache import Cache
 from hodfc_utils.cohort.files import choose, limits
 from hodfc_utils.cohort.files.gaps import check_holes
 from hodfc_utils.cohort.files.groups import CONTROL_WORDS, PATIENT_WORDS, Groups, choose_groups
+from hodfc_utils.cohort.files.headings import KEYWORDS
 from hodfc_utils.cohort.files.images import read_header, read_images
 from hodfc_utils.cohort.files.join import join, join_by_cells
 from hodfc_utils.cohort.files.layouts import find_rows
@@ -66,7 +67,8 @@ class Reading:
         self.files = [] if self.is_table else list_files(self.root)
 
         usual = [self.dataset] if self.is_table and has_groups(self.dataset, parameters) else []
-        usual += [self.root / name for name in USUAL_TABLES if (self.root / name).is_file()]
+        if not usual and not parameters.participants:
+            usual = [self.root / name for name in USUAL_TABLES if self.near.has(self.root / name)]
         self.tables = [_absolute(name) for name in parameters.participants or []] or usual[:1]
         self.entries = read_participants(self.tables, parameters, self.problems)
         if self.is_table and parameters.files:
@@ -164,6 +166,8 @@ class Reading:
 
         table, extras, notes = tabulate(people)
         scans = [row.path for person in wanted for row in person.files]
+        # The dataset's own list of files already shows anything that turns up inside it.
+        beside = [p for p in self.near.inputs if p.exists() or not p.is_relative_to(self.dataset)]
         what = f"{wanted[0].row.layout} {'images' if are_images else 'time series'}".strip()
         notes = [*self.notes, *self._mixed_names(wanted), *found.notes, *notes]
         return Source(
@@ -175,7 +179,10 @@ class Reading:
             steps=found.steps,
             group_names=("Patients", "Controls"),
             extras=extras,
-            inputs=tuple(dict.fromkeys([self.dataset, *self.tables, *scans, *self.near.inputs])),
+            inputs=tuple(dict.fromkeys([self.dataset, *self.tables, *scans, *beside])),
+            headings={
+                r: name for e in self.entries for r, name in e.headings.items() if r in KEYWORDS
+            },
             notes=tuple(filter(None, notes)),
             files=as_frame(rows),
         )

@@ -17,9 +17,10 @@ MOST_DUMMY_VOLUMES = 20
 
 def find_motion(scans: list[Row], files: list[Path], near: Near) -> None:
     """Among these files or, for a table of scans, among those in the scans' own folders."""
-    files = files or [
-        path for folder in {s.path.parent for s in scans} for path in folder.glob("*")
-    ]
+    if not files:
+        folders = dict.fromkeys(scan.path.parent for scan in scans)
+        near.inputs |= dict.fromkeys(folder / "*" for folder in folders)
+        files = [path for folder in folders for path in folder.glob("*")]
     files = sorted(set(filter(is_motion_file, files)) - {scan.path for scan in scans})
     rows, by_person = [row_for(path, near.root) for path in files], defaultdict(list)
     people = list(dict.fromkeys(scan.participant_id for scan in scans))

@@ -5,12 +5,15 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from hodfc_utils.cohort.files.cells import Line, as_typed, if_garbled, plain_name, read_sheets
+from hodfc_utils.cohort.files.headings import KEYWORDS, may_give, years_per_unit
 from hodfc_utils.cohort.files.mentions import ADNI_ID
 from hodfc_utils.cohort.files.numerals import decimal_mark, is_missing, is_number, to_numbers
 from hodfc_utils.cohort.files.problems import Problems
 from hodfc_utils.cohort.ids import Key, id_key
+from hodfc_utils.cohort.missing_codes import CODES
 from hodfc_utils.cohort.parameters import CohortParameters
 from hodfc_utils.errors import InputError, did_you_mean, listed
 
@@ -33,12 +36,13 @@ USUAL_NAMES = {
     "sex": ("sex 性别", "gender ptgender"),
     "mean_fd": ("meanfd funcmeanfd fdmean meanfdpower",),
 }
+PARAMETERS = {role: f"{role}_column" for role in USUAL_NAMES} | {"mean_fd": "motion_column"}
+NO_COLUMN = "none"
 NUMBER_ROLES = ("tr", "age", "mean_fd")
 UNIT = re.compile(r"(?<=\d)\s*(s|secs?|seconds|y|yrs?|years|岁|mm)$", re.IGNORECASE)
 # Ids are often pasted from a listing of the folder.
 FILE_ENDING = re.compile(r"(?<=.)\.(mat|npy|txt|[ct]sv|1d|nii(\.gz)?)$", re.IGNORECASE)
 SUMMARY_WORDS = ("total", "sum", "mean", "average", "median", "sd", "合计", "总计")
-MISSING_CODE = -9999  # ABIDE's
 
 Value = str | float
 
@@ -49,6 +53,7 @@ class Entry:
 
     person: the id, in one spelling for all of the person's rows.
     fields: by role, the keys of `USUAL_NAMES`. extras: the other columns, by their own names.
+    headings: the column that gave each role.
     """
 
     person: str
@@ -56,25 +61,43 @@ class Entry:
     line: int
     fields: dict[str, Value]
     extras: dict[str, Value]
+    headings: dict[str, str]
+
+
+class Sheet(NamedTuple):
+    table: Path
+    header: list[str]
+    rows: list[Line]  # those that are people
+
+    def column(self, place: int) -> list[str]:
+        return [row.cells[place] if place < len(row.cells) else "" for row in self.rows]
 
 
 def read_participants(
     tables: list[Path], parameters: CohortParameters, problems: Problems
 ) -> list[Entry]:
-    chosen = {
-        role: name for role in USUAL_NAMES if (name := getattr(parameters, f"{role}_column", None))
-    }
-    entries: list[Entry] = []
-    headings: dict[str, None] = {}
+    given = {role: getattr(parameters, name, None) for role, name in PARAMETERS.items()}
+    chosen = {role: name for role, name in given.items() if name}
+    sheets = []
     for table in tables:
         with problems.about(table):
             for header, rows in _headed_sheets(table, chosen):
-                headings |= dict.fromkeys(filter(None, header))
-                entries += _read_entries(table, header, rows, chosen, problems)
+                ids, groups = (_columns_for(role, header, chosen) for role in ("id", "group"))
+                rows = [
+                    r for r in rows if r.cells != header and _is_a_person(r.cells, ids[0], groups)
+                ]
+                sheets.append(Sheet(table, header, rows))
+    entries: list[Entry] = []
+    for sheet in sheets:
+        with problems.about(sheet.table):
+            places = _places(sheet, sheets, chosen, problems)
+            entries += _read_entries(sheet, places, problems)
+    headings = dict.fromkeys(name for sheet in sheets for name in sheet.header if name)
     for role, name in chosen.items():
-        if headings and not _named(list(headings), name):
+        is_declined = role in KEYWORDS and name.casefold() == NO_COLUMN
+        if headings and not is_declined and not _named(list(headings), name):
             problems.add(
-                f"{role}_column is {name!r}, but the columns are {listed(headings, 30)}."
+                f"{PARAMETERS[role]} is {name!r}, but the columns are {listed(headings, 30)}."
                 f"{did_you_mean(name, headings)}",
                 *tables,
             )
@@ -85,7 +108,8 @@ def read_participants(
             f"{if_garbled(headings)}",
             *tables,
         )
-    return _with_adni_sites(_with_one_spelling(entries))
+    entries = _with_one_spelling(entries)
+    return entries if "site" in chosen else _with_adni_sites(entries)
 
 
 def names_the_ids(header: list[str], parameters: CohortParameters) -> bool:
@@ -183,11 +207,53 @@ def _columns_for(role: str, header: list[str], chosen: dict[str, str]) -> list[i
     return []
 
 
-def _read_entries(
-    table: Path, header: list[str], rows: list[Line], chosen: dict[str, str], problems: Problems
-) -> list[Entry]:
-    ids, groups = (_columns_for(role, header, chosen) for role in ("id", "group"))
-    rows = [row for row in rows if row.cells != header and _is_a_person(row.cells, ids[0], groups)]
+def _places(
+    sheet: Sheet, sheets: list[Sheet], chosen: dict[str, str], problems: Problems
+) -> dict[str, int]:
+    """Find the column of each role. A usual name wins over a heading that only fits."""
+
+    def fitting(each: Sheet, role: str) -> list[int]:
+        taken = {n for other in USUAL_NAMES for n in _columns_for(other, each.header, chosen)}
+        free = (n for n in range(len(each.header)) if n not in taken)
+        return [n for n in free if may_give(role, each.header[n], each.column(n))]
+
+    def people(each: Sheet) -> set[Key]:
+        return set(map(id_key, each.column(_columns_for("id", each.header, chosen)[0])))
+
+    joined = [other for other in sheets if other is not sheet and people(other) & people(sheet)]
+    places = {}
+    for role, parameter in PARAMETERS.items():
+        found, rivals = _columns_for(role, sheet.header, chosen), set[str]()
+        is_named = any(_columns_for(role, other.header, chosen) for other in (sheet, *joined))
+        if role in KEYWORDS and role not in chosen and not is_named:
+            found = fitting(sheet, role)
+            rivals = {other.header[n] for other in joined for n in fitting(other, role)}
+        if not found:
+            continue
+        names = [sheet.header[n] for n in found]
+        names += sorted(name for name in rivals if not _named(names, name))
+        disagree = len({_content(role, sheet.column(n)) for n in found}) > 1
+        if (disagree or len(names) > len(found)) and parameter in CohortParameters.model_fields:
+            what = parameter.removesuffix("_column")
+            problems.add(
+                f"the columns {listed(names)} could each give the {what}. "
+                f"Name one with {parameter}, or rename the others.",
+                sheet.table,
+            )
+        places[role] = found[0]
+    return places
+
+
+def _content(role: str, cells: list[str]) -> tuple[object, ...]:
+    """Two columns of categories agree if they divide people alike, whatever they call the parts."""
+    if role not in ("site", "sex"):
+        return tuple(cells)
+    numbers: dict[str, int] = {}
+    return tuple(numbers.setdefault(cell.strip().casefold(), len(numbers)) for cell in cells)
+
+
+def _read_entries(sheet: Sheet, places: dict[str, int], problems: Problems) -> list[Entry]:
+    table, header, rows = sheet
     for line, cells in rows:
         if any(cells[len(header) :]):
             problems.add(
@@ -195,38 +261,29 @@ def _read_entries(
                 "Put quotes round any value that holds the delimiter, such as a decimal comma.",
                 table,
             )
-    columns = [
-        [row.cells[n] if n < len(row.cells) else "" for row in rows] for n in range(len(header))
-    ]
+    columns = list(map(sheet.column, range(len(header))))
     mark = decimal_mark(cell for column in columns for cell in column)
 
     fields: dict[str, list[Value]] = {}
-    used = set()
-    for role in USUAL_NAMES:
-        found = _columns_for(role, header, chosen)
-        if len({tuple(columns[n]) for n in found}) > 1:
-            if f"{role}_column" in CohortParameters.model_fields:
-                problems.add(
-                    f"the columns {listed(header[n] for n in found)} could each give the {role}. "
-                    f"Name one with {role}_column, or rename the others.",
-                    table,
-                )
-            found = found[:1]
-        used |= set(found)
-        if found:
-            cells = [" ".join(cell.split()) for cell in columns[found[0]]]
-            fields[role] = _measures(cells, mark) if role in NUMBER_ROLES else list(cells)
+    for role, place in places.items():
+        cells = [" ".join(cell.split()) for cell in columns[place]]
+        fields[role] = _measures(cells, mark) if role in NUMBER_ROLES else list(cells)
+    if "age" in places:
+        fields["age"] = _in_years(header[places["age"]], fields["age"])
+    headings = {role: header[place] for role, place in places.items()}
     extras = {
         name: _numbers_or_text(columns[n], mark)
         for n, name in enumerate(header)
-        if name and n not in used
+        if name and n not in places.values()
     }
 
     def present(source: dict[str, list[Value]], n: int) -> dict[str, Value]:
         return {name: cells[n] for name, cells in source.items() if not is_missing(str(cells[n]))}
 
     return [
-        _with_session_apart(Entry("", table, row.line, present(fields, n), present(extras, n)))
+        _with_session_apart(
+            Entry("", table, row.line, present(fields, n), present(extras, n), headings)
+        )
         for n, row in enumerate(rows)
     ]
 
@@ -243,9 +300,18 @@ def _measures(cells: list[str], mark: str | None) -> list[Value]:
     """Numbers where there are any. Other text is kept, for the message of whoever needs it."""
     bare = [UNIT.sub("", cell) for cell in cells]
     return [
-        cell if math.isnan(value) else math.nan if value == MISSING_CODE else float(value)
+        cell if math.isnan(value) else float(value)
         for cell, value in zip(cells, to_numbers(bare, mark), strict=True)
     ]
+
+
+def _in_years(heading: str, ages: list[Value]) -> list[Value]:
+    numbers = [age for age in ages if isinstance(age, float) and not math.isnan(age)]
+    usual = [age for age in numbers if age not in CODES]
+    years = years_per_unit(heading, usual)
+    # 999 months would pass for 83 years, so a code that is far from the rest stays as it is.
+    far = {age for age in numbers if age in CODES and usual and not 0 < age < 1.25 * max(usual)}
+    return [a * years if isinstance(a, float) and a not in far else a for a in ages]
 
 
 def _numbers_or_text(cells: list[str], mark: str | None) -> list[Value]:

@@ -22,6 +22,8 @@ SEXES = {
     **dict.fromkeys(["m", "male", "man", "男", "männlich", "homme"], "male"),
     **dict.fromkeys(["f", "female", "woman", "w", "女", "weiblich", "femme"], "female"),
 }
+# Under a heading such as is_male.
+ANSWERS = {"yes": "1", "true": "1", "no": "0", "false": "0"}
 NOT_IN_SPACE = "not in the atlas's space"
 ANOTHER_SCAN, ANOTHER_FORMAT = "another scan of the same person", "another format of the same scan"
 # In a saved table of scans, these are hodfc's verdicts, which other parameters may change.
@@ -204,8 +206,9 @@ def tabulate(people: list[Person]) -> tuple[pd.DataFrame, pd.DataFrame, list[str
                 "file": person.row.name if person.files else "",
             }
         )
-        is_code = re.fullmatch(r"\d([.,]0)?", sex)
-        extras.append(person.extras | ({"sex_code": float(sex[0])} if is_code else {}))
+        code = ANSWERS.get(sex.casefold(), sex)
+        is_code = re.fullmatch(r"\d([.,]0)?", code)
+        extras.append(person.extras | ({"sex_code": float(code[0])} if is_code else {}))
     table, others = pd.DataFrame(rows), pd.DataFrame(extras, index=range(len(rows)))
 
     notes = []

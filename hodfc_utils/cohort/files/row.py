@@ -77,7 +77,7 @@ class Row:
 
 
 class Near:
-    """The files that lie beside scans. inputs: those that were read."""
+    """The files that lie beside scans. inputs: those that were read, or looked for in vain."""
 
     def __init__(self, root: Path) -> None:
         self.root, self.inputs = root, dict[Path, None]()
@@ -87,6 +87,11 @@ class Near:
         """In this folder, those of one BIDS subject, or those of none."""
         return self._index(folder)[subject]
 
+    def has(self, path: Path) -> bool:
+        """Whether this file is there. If it turns up later, the run is out of date."""
+        self.inputs[path] = None
+        return path.is_file()
+
     def json(self, path: Path) -> dict[str, Any]:
         return dict(self.read(_json, path))
 
@@ -95,6 +100,7 @@ class Near:
         return reader(path)
 
     def _index_of(self, folder: Path) -> dict[str, list[Path]]:
+        self.inputs[folder / "*"] = None
         index = defaultdict(list)
         for path in sorted(folder.glob("[!.]*")):
             index[path.name.partition("_")[0] if path.name.startswith("sub-") else ""].append(path)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg.lapack import dposv
+from scipy.linalg.lapack import dposv, dpotrf, dtrtri
 from scipy.special import expit
 
 from hodfc_utils.arrays import Floats, Ints
@@ -57,6 +57,32 @@ def fit_kernel_logistic(kernel: Floats, labels: Ints, weights: Floats) -> tuple[
 
     alpha, margins = _newton(loss, step, np.zeros((2, len(labels))))
     return alpha, float(np.mean(margins - kernel @ alpha))
+
+
+def left_out_margins(
+    columns: Floats, labels: Ints, weights: Floats, ridge: Floats, beta: Floats
+) -> Floats:
+    """(subject,) margins of `fit_logistic`, each one Newton step towards leaving that one out."""
+    margins = columns @ beta
+    chances = expit(margins)
+    curvature = weights * chances * (1 - chances)
+    spread = (columns.T * _solve((columns.T * curvature) @ columns, ridge, columns.T)).sum(axis=0)
+    return margins - weights * (labels - chances) * spread / (1 - curvature * spread)
+
+
+def kernel_left_out_margins(
+    margins: Floats, kernel: Floats, weights: Floats, alpha: Floats
+) -> Floats:
+    """The same for `fit_kernel_logistic`, from its (subject,) margins."""
+    chances = expit(margins)
+    curvature = np.maximum(weights * chances * (1 - chances), LEAST_CURVATURE)
+    roots = np.sqrt(curvature)
+    scaled = kernel * roots * roots[:, None] + np.eye(len(roots))
+    root = dtrtri(dpotrf(scaled.T, lower=True, overwrite_a=True)[0], lower=True)[0]
+    # The inverse of `scaled` is root.T @ root. The second term lets the intercept move freely.
+    per_intercept = root.T @ (root @ roots)
+    diagonal = np.einsum("ij,ij->j", root, root) - per_intercept**2 / (roots @ per_intercept)
+    return margins - alpha * (1 / diagonal - 1) / curvature
 
 
 def _newton(

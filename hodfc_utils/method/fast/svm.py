@@ -8,7 +8,7 @@ import numpy as np
 
 from hodfc_utils.arrays import Floats, Ints
 from hodfc_utils.method.fast.compiled import compiled
-from hodfc_utils.method.split import Split
+from hodfc_utils.method.split import Decisions, Split
 
 TOLERANCE = 1e-3
 LEAST_CURVATURE = 1e-12
@@ -16,16 +16,16 @@ MOST_STEPS = 10_000_000
 LOWEST, PLACE_BITS = -(2**63), 2**17 - 1
 
 
-def rbf_decisions(points: Floats, split: Split) -> Floats:
-    """(subject, problem, feature) values to (problem, test subject) decisions, positive for 1."""
+def rbf_decisions(points: Floats, split: Split) -> Decisions:
+    """(subject, problem, feature) values to (problem, subject) decisions, positive for 1."""
     rows, limits = _arranged(split)
-    return _rbf_each(np.ascontiguousarray(points), rows, limits)
+    return _apart(_rbf_each(np.ascontiguousarray(points), rows, limits), split)
 
 
-def kernel_decisions(kernels: Floats, split: Split) -> Floats:
+def kernel_decisions(kernels: Floats, split: Split) -> Decisions:
     """The same, from (problem, subject, subject) kernels."""
     rows, limits = _arranged(split)
-    return _given_each(np.ascontiguousarray(kernels), rows, limits)
+    return _apart(_given_each(np.ascontiguousarray(kernels), rows, limits), split)
 
 
 def balanced(labels: Ints) -> Floats:
@@ -40,10 +40,16 @@ def _arranged(split: Split) -> tuple[Ints, Floats]:
     return np.concatenate([split.train[order], split.test]), limits[order]
 
 
+def _apart(values: Floats, split: Split) -> Decisions:
+    """Undo the order of `_arranged`."""
+    n = len(split.train)
+    return Decisions(values[:, n:], values[:, np.argsort(split.labels, kind="stable").argsort()])
+
+
 @compiled(fastmath={"contract", "reassoc"})
 def _rbf_each(points: Floats, rows: Ints, limits: Floats) -> Floats:
     n, n_problems, n_features = len(limits), points.shape[1], points.shape[2]
-    decisions = np.empty((n_problems, len(rows) - n))
+    decisions = np.empty((n_problems, len(rows)))
     chosen, halves = np.empty((len(rows), n_features)), np.empty(len(rows))
     for problem in range(n_problems):
         for i in range(len(rows)):
@@ -65,7 +71,7 @@ def _rbf_each(points: Floats, rows: Ints, limits: Floats) -> Floats:
 @compiled()
 def _given_each(kernels: Floats, rows: Ints, limits: Floats) -> Floats:
     n = len(limits)
-    decisions, kernel = np.empty((len(kernels), len(rows) - n)), np.empty((len(rows), n))
+    decisions, kernel = np.empty((len(kernels), len(rows))), np.empty((len(rows), n))
     for problem in range(len(kernels)):
         for i in range(len(rows)):
             for j in range(n):
@@ -85,10 +91,15 @@ def _exponentiate(values: Floats) -> None:
 
 @compiled()
 def _decide(kernel: Floats, limits: Floats) -> Floats:
-    """kernel: (training and then test subject, training subject)."""
+    """kernel: (training and then test subject, training subject). Returns all their values."""
     n = len(limits)
     weights, offset = _solve(kernel[:n].astype(np.float32), np.diag(kernel[:n]), limits)
-    return -(kernel[n:] @ weights) - offset
+    decisions = -(kernel @ weights) - offset
+    # Without a training subject, the others would share out that subject's weight.
+    totals = kernel[:n] @ np.ones(n)
+    for i in range(n):
+        decisions[i] += weights[i] * (kernel[i, i] - (totals[i] - kernel[i, i]) / (n - 1))
+    return decisions
 
 
 @compiled(error_model="numpy")

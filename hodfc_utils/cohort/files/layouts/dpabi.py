@@ -48,16 +48,16 @@ def recognise(row: Row) -> bool:
 def _look_beside(row: Row, near: Near) -> None:
     plain.read_sidecars(row, near)
     subject, prefix, working = row.id_places[0], _session_prefix(row.path), _working_folder(row)
-    if (realigned := working / "RealignParameter").is_dir():
-        near.inputs[realigned] = None
+    near.inputs[realigned := working / "RealignParameter"] = None
+    if realigned.is_dir():
         row.motion_files = sorted((realigned / subject).glob(f"{prefix}rp_*.txt"))
-    if (table := working / "TRInfo.tsv").is_file():
+    if near.has(table := working / "TRInfo.tsv"):
         row.trs["TRInfo.tsv"] = near.read(_trs, table).get((id_key(subject), prefix))
     if not row.is_image:
         names = (
             f"ROI_OrderKey{whose}{end}" for whose in (f"_{subject}", "") for end in (".tsv", ".csv")
         )
-        key = next((key for name in names if (key := row.path.with_name(name)).is_file()), None)
+        key = next((key for name in names if near.has(key := row.path.with_name(name))), None)
         is_surface = re.search("FunSurf|FunVolu", row.path.parent.name)
         row.blocks = near.read(_blocks, key) if key else None if is_surface else ASSUMED_AAL
 

@@ -24,7 +24,7 @@ def _look_beside(row: Row, near: Near) -> None:
     """One sidecar serves every atlas, so its name has none. Its SamplingFrequency is in Hz."""
     own = row.path.with_suffix(".json")
     shared = own.with_name(re.sub(r"_(seg|atlas)-[^_]+", "", own.name))
-    for sidecar in (near.json(path) for path in (shared, own) if path.is_file()):
+    for sidecar in (near.json(path) for path in (shared, own) if near.has(path)):
         row.already_done = (
             ("cut",) if sidecar.get("NumberOfVolumesDiscardedByMotionScrubbing") else None
         )

@@ -22,5 +22,6 @@ def _look_beside(row: Row, near: Near) -> None:
     """Motion stays with the images, in a folder of any name beside the results."""
     plain.read_sidecars(row, near)
     folders = near.files(row.path.parent.parent)
+    near.inputs[row.path.parent.parent / "*/*/HeadMotionParameter.txt"] = None
     files = (folder / row.path.stem / "HeadMotionParameter.txt" for folder in folders)
     row.motion_files = [file for file in files if os.access(file, os.R_OK)] or None

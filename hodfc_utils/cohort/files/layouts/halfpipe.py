@@ -23,7 +23,8 @@ def _look_beside(row: Row, near: Near) -> None:
     """Motion is in fMRIPrep's output, which lies beside HALFpipe's own."""
     plain.read_sidecars(row, near)
     for root in (folder for folder in row.path.parents[:5] if folder.name == "halfpipe"):
-        tables = (root.parent / "fmriprep" / row.id_places[0]).rglob("*_desc-confounds_*.tsv")
+        near.inputs[theirs := root.parent / "fmriprep" / row.id_places[0]] = None
+        tables = theirs.rglob("*_desc-confounds_*.tsv")
         row.motion_files = [
             path for path in tables if plain.same_acquisition(path, row.path)
         ] or None

@@ -68,7 +68,7 @@ def read_sidecars(row: Row, near: Near) -> None:
             for path in near.files(folder) + near.files(folder, row.id_places[0])
             if path.name.endswith("bold.json") and _entities(path).items() <= named.items()
         ]
-    for sidecar in (near.json(path) for path in found if path.is_file()):
+    for sidecar in (near.json(path) for path in found if near.has(path)):
         if sidecar.get("NumberOfVolumesDiscardedByMotionScrubbing"):
             row.already_done = ("cut",)
         if sidecar.get("RepetitionTime") is not None:

@@ -1,0 +1,160 @@
+"""A step that reads the cohort, keeps it, and accounts for everyone in it."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from hodfc_utils.cohort.model import TEST, TRAINING, Cohort, Source
+from hodfc_utils.cohort.parameters import BUILT_IN_DATASETS
+from hodfc_utils.cohort.prepare import prepare_cohort
+from hodfc_utils.cohort.roles import CANNOT_FILL, FLAT, fit_for_windows
+from hodfc_utils.cohort.store import read_cohort, to_arrays
+from hodfc_utils.errors import InputError
+from hodfc_utils.plots.scans import quality
+from hodfc_utils.plots.shared import theme
+from hodfc_utils.report import participants
+from hodfc_utils.report.page import METHODS, Question
+from hodfc_utils.report.tables import ShownTable
+from hodfc_utils.report.wording import relevance
+from hodfc_utils.run.checks import check_step
+from hodfc_utils.run.inputs import content_hash
+from hodfc_utils.run.preflight import Reading, read_scans
+from hodfc_utils.run.project import COHORT_NOTEBOOK
+from hodfc_utils.run.status import COHORT, array_file
+from hodfc_utils.run.step import Step, findings
+
+SCANS = "tables/scans.csv"
+
+
+class Account(NamedTuple):
+    """What `account_for` has saved, for the notebook to show."""
+
+    exclusions: ShownTable
+    groups: ShownTable
+    sites: ShownTable
+    quality: Figure
+
+
+class CohortStep(Step):
+    _reading: Reading | None = None
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        """Everyone who is analysed: the training cohort, then any test sites and new people."""
+        cohort = read_cohort(self._earlier_array(COHORT))
+        # Reading the windows makes a step depend on them, which only outsiders call for.
+        if set(cohort.roles) == {TRAINING} or self._number == COHORT_NOTEBOOK:
+            return cohort
+        return fit_for_windows(cohort, self.parameters.window_s, self.parameters.step_s)
+
+    def read_source(self) -> Source:
+        """Read the scans that `dataset` names, and remember which files they came from."""
+        if self._own.dataset not in BUILT_IN_DATASETS:
+            self._folder.create()  # The readers keep what they extract from images in its cache.
+        self._reading = read_scans(self._own, self._folder.path)
+        self._record.inputs = self._reading.inputs | self._record.inputs
+        return self._reading.source
+
+    def save_cohort(self, source: Source) -> Cohort:
+        """Exclude, cut and clean the scans, and keep the cohort for every later notebook."""
+        read = self._reading
+        cohort = (
+            read.cohort if read and source is read.source else prepare_cohort(source, self._own)
+        )
+        self._meet(cohort)
+        self._write(array_file(self._number, COHORT), np.savez, **to_arrays(cohort))
+        self._save_scans(source.table_of_scans(cohort, self._folder.path / "tables"))
+        return cohort
+
+    def account_for(self, everyone: Cohort) -> Account:
+        """Save every table and sentence that counts the participants.
+
+        Notebook 01 calls this. With test sites or new people, notebook 02 calls it again, since
+        only then is it known who can fill the windows. Its account replaces the first.
+        """
+        cohort, kinds = everyone.of(TRAINING, TEST), participants.reasons_of(everyone)
+        groups = participants.cohort_table(cohort.included)
+        self.save_csv("subjects", everyone.subjects)
+        if self._number != COHORT_NOTEBOOK:
+            self._update_scans(everyone)
+        self.say(
+            "cohort",
+            participants.who(cohort, kinds),
+            relevance(cohort),
+            participants.cost_of_cutting(cohort),
+            participants.columns_used(cohort),
+            participants.imbalance(groups),
+            answering=Question.DATA,
+            brief=f"We studied the resting-state scans of {len(cohort)} people, "
+            f"{participants.sizes(cohort)}.{participants.held_out(cohort)} {relevance(cohort)}",
+        )
+        texts = participants.data_text(cohort), participants.exclusions_text(kinds)
+        self._items["methods cohort"] = findings(texts, METHODS, under="Participants and data")
+        return Account(
+            self.save_table(
+                "exclusions",
+                participants.exclusions_table(everyone),
+                "Exclusions, by reason and group.",
+                Question.DATA,
+            ),
+            self.save_table(
+                "table02_cohort",
+                groups,
+                "The cohort: mean ± SD (range). p is from Welch's t-test, or Fisher's exact test "
+                "for sex.",
+                Question.DATA,
+            ),
+            self.save_table(
+                "sites",
+                participants.sites_table(cohort),
+                "Subjects at each site and TR, and what cutting cost.",
+            ),
+            self.save_figure(
+                "quality",
+                quality(cohort.included),
+                "Each included subject, with the groups' medians and quartiles.",
+            ),
+        )
+
+    def _save_scans(self, table: pd.DataFrame) -> None:
+        """The user may edit the saved table where it lies, and that edit must not be lost."""
+        path, steps = self._folder.path / SCANS, self._status().steps
+        if Path(self._own.dataset) == path:
+            return self._write_bytes(SCANS, path.read_bytes())
+        written = [record.written[SCANS] for record in steps.values() if SCANS in record.written]
+        if written and path.is_file():
+            was_the_dataset = steps[COHORT_NOTEBOOK].parameters["dataset"] == str(path)
+            if was_the_dataset or content_hash(path) not in written:
+                raise InputError(f"{path} holds your edits. Set dataset to it, or move it away.")
+        self.save_csv("scans", table)
+
+    def _update_scans(self, everyone: Cohort) -> None:
+        """Mark in the table of scans who cannot fill these windows, in place of any others."""
+        path, steps = self._folder.path / SCANS, self._status().steps
+        written = [record.written[SCANS] for record in steps.values() if SCANS in record.written]
+        if Path(self.parameters.dataset) == path or not written:
+            return  # It is the user's own table, or a run of format 1 has none.
+        if content_hash(path) not in written:
+            raise InputError(
+                f"{path} has been edited or removed. Set dataset to it, or move it away and run "
+                "notebook 01 again."
+            )
+        table = pd.read_csv(path, dtype=str, keep_default_na=False)
+        # An id that a spreadsheet would run has been given a leading apostrophe.
+        reasons = everyone.subjects.set_index("participant_id")["reason"]
+        now = (
+            table["participant_id"]
+            .map(reasons)
+            .fillna(table["participant_id"].str[1:].map(reasons))
+        )
+        rows = table["reason"].isin(["", CANNOT_FILL, FLAT]) & now.notna()
+        table.loc[rows, "reason"] = now[rows]
+        self.save_csv("scans", table.assign(used=table["reason"] == ""))
+
+    def _meet(self, cohort: Cohort) -> None:
+        check_step(self._record.parameters, cohort, self.parameters)
+        theme.describe(cohort.kind, self.parameters.group_names or cohort.group_names)
