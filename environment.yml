@@ -45,6 +45,5 @@ dependencies:
   - pip
   - pip:
       # Not every mirror of conda-forge has these two.
-      - clevercsv>=0.8
       - python-calamine>=0.12
       - -e .

@@ -5,6 +5,7 @@ participants: path/to/image_list.csv
 patients: [MCI, EMCI, LMCI]
 controls: CN
 tr: 3
+atlas: aal  # DPARSF does not write the name of the atlas into its files.
 
 # DPABI's region series come clean. Images get the paper's cleaning, which is the default.
 clean: auto

@@ -1,13 +1,17 @@
 """What the simulated cohort and ABIDE have in common: most source parameters do not apply."""
 
+from dataclasses import replace
+
+from hodfc_utils.cohort.model import Source
 from hodfc_utils.cohort.parameters import CohortParameters
+from hodfc_utils.cohort.regions import kept_regions
 from hodfc_utils.errors import InputError
 
-# `prepare_cohort` applies these to every source, and says so when it cannot.
+# These apply to every source. `prepare_cohort` says so when one cannot.
 FOR_EVERY_SOURCE = {
     *("dataset", "exclude", "clean", "drop_volumes", "smoothing_fwhm", "global_signal", "band_hz"),
     *("max_translation_mm", "max_rotation_deg", "max_mean_fd", "min_duration_s"),
-    *("max_duration_s", "test_sites"),
+    *("max_duration_s", "test_sites", "regions"),
 }
 
 
@@ -21,3 +25,11 @@ def refuse_other_settings(parameters: CohortParameters, dataset: str, *used: str
         )
     if "smooth" in parameters.clean:
         raise InputError(f"Only images can be smoothed, not {dataset}. Take smooth out of clean.")
+
+
+def with_regions(source: Source, setting: str | None) -> Source:
+    if setting is None:
+        return source
+    kept = kept_regions(setting, len(source.regions), source.regions["name"])
+    scans = {name: replace(s, series=s.series[:, kept]) for name, s in source.scans.items()}
+    return replace(source, scans=scans, regions=source.regions.iloc[kept].reset_index(drop=True))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 Key = tuple[str, ...]
+ADNI_ID = re.compile(r"(?<!\d)\d{3}_?S_?\d{4,5}(?!\d)", re.IGNORECASE)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hodfc_utils.cohort.files.participants import ids_in_order, names_the_ids
 from hodfc_utils.cohort.parameters import CohortParameters
+from hodfc_utils.cohort.participants.entries import ids_in_order, names_the_ids
 from hodfc_utils.errors import InputError, listed
 from hodfc_utils.method.subjects import as_scans
 

@@ -1,6 +1,7 @@
 """From parameters to a cohort."""
 
 from hodfc_utils.cache import Cache
+from hodfc_utils.cohort.built_in import with_regions
 from hodfc_utils.cohort.model import Cohort, Source
 from hodfc_utils.cohort.parameters import CohortParameters
 from hodfc_utils.cohort.prepare import prepare_cohort
@@ -11,7 +12,7 @@ def read_source(parameters: CohortParameters, cache: Cache | None = None) -> Sou
     if parameters.dataset == "simulated":
         from hodfc_utils.cohort.simulated import read_simulated
 
-        return read_simulated(parameters)
+        return with_regions(read_simulated(parameters), parameters.regions)
     if [site.casefold() for site in parameters.sites] != ["all"]:
         parameters = parameters.model_copy(
             update={"sites": [*parameters.sites, *parameters.test_sites]}
@@ -19,10 +20,10 @@ def read_source(parameters: CohortParameters, cache: Cache | None = None) -> Sou
     if parameters.dataset == "abide":
         from hodfc_utils.cohort.abide import read_abide
 
-        return read_abide(parameters)
-    from hodfc_utils.cohort.files.folder import read_folder
+        return with_regions(read_abide(parameters), parameters.regions)
+    from hodfc_utils.cohort.own_data import read_own_data
 
-    return read_folder(parameters, cache or Cache())
+    return read_own_data(parameters, cache or Cache())
 
 
 def load_cohort(parameters: CohortParameters, cache: Cache | None = None) -> Cohort:

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,8 @@ class Scan:
 
     series: (volume, region); an empty region is constant or all NaN. tr: seconds.
     motion: (volume, 6), translations in mm and then rotations in radians.
-    tissue: (volume, signal), CSF and white matter. global_signal: (volume,).
+    tissue: (volume, 2), CSF and white matter, NaN for one that is lacking.
+    global_signal: (volume,).
     """
 
     series: Floats
@@ -38,6 +39,13 @@ class Scan:
     motion: Floats | None = None
     tissue: Floats | None = None
     global_signal: Floats | None = None
+
+
+class Slices(NamedTuple):
+    """Each array is (3, up, across): a sagittal, a coronal and an axial slice, on one grid."""
+
+    atlas: Floats  # 1 inside any region, and 0 outside
+    scans: dict[str, Floats]  # by `participant_id`, about 1 where the brain is brightest
 
 
 @dataclass(frozen=True)
@@ -48,7 +56,8 @@ class Source:
         ('patient', 'control', 'other' or '') and `reason` ('' unless the row is excluded). A reason
         is 'kind' or 'kind: details', and only the details may name a person or a file. Optional:
         `label` (the group, as the table has it), `site`, `family`, `sex` ('male', 'female' or ''),
-        `age`, `mean_fd`, `file`, and the shares `coverage` and `interpolated`.
+        `age`, `mean_fd`, `file`, `offset_mm`, `unsteady_volumes`, a tool's
+        `translation_mm` and `rotation_deg`, and the shares `coverage` and `interpolated`.
     scans: by `participant_id`, for every row without a reason.
     regions: a row per column of the series: `name`, and MNI `x`, `y`, `z` in mm (NaN if unknown).
         An atlas may add `network`.
@@ -59,6 +68,7 @@ class Source:
     headings: the column of the table that gave `site`, `age`, `sex` and `mean_fd`.
     notes: sentences for the report, free of ids and paths.
     files: the table of scans, with some of `SCAN_COLUMNS` and absolute paths.
+    slices: of images, to show how they fit the atlas.
     """
 
     kind: Kind
@@ -73,6 +83,7 @@ class Source:
     notes: tuple[str, ...] = ()
     files: pd.DataFrame = field(default_factory=pd.DataFrame)
     headings: dict[str, str] = field(default_factory=dict)
+    slices: Slices | None = None
 
     def table_of_scans(self, cohort: "Cohort", folder: Path) -> pd.DataFrame:
         """`files`, with the later exclusions too, to be saved in this folder."""

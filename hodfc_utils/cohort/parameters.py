@@ -99,6 +99,9 @@ class CohortParameters(ParameterModel):
     min_coverage: float = parameter(
         0.8, HERE, "Exclude an image whose brain covers a smaller share of the atlas.", ge=0, le=1
     )
+    max_offset_mm: float = parameter(
+        9, HERE, "Exclude an image whose brain lies further from the template's.", gt=0
+    )
 
     @field_validator("clean", mode="before")
     @classmethod

@@ -9,6 +9,7 @@ import pandas as pd
 from hodfc_utils.arrays import Bools, Floats
 from hodfc_utils.cohort import likeness
 from hodfc_utils.cohort.ids import Roster
+from hodfc_utils.cohort.jumps import check_jumps
 from hodfc_utils.cohort.labels import group_name
 from hodfc_utils.cohort.missing_codes import check_ages, without_codes
 from hodfc_utils.cohort.model import (
@@ -21,6 +22,7 @@ from hodfc_utils.cohort.model import (
     family_numbers,
     site_numbers,
 )
+from hodfc_utils.cohort.nobody_left import nobody_left
 from hodfc_utils.cohort.parameters import SIMULATION, CohortParameters
 from hodfc_utils.cohort.roles import join_families, lengths_to_keep, with_roles
 from hodfc_utils.cohort.short_scans import short_scans
@@ -36,6 +38,7 @@ SETTINGS_OF_STEP = {
     "filter": ["band_hz"],
 }
 OPTIONAL_COLUMNS = {"site": "", "age": np.nan, "sex": "", "mean_fd": np.nan}
+BOTH_TISSUES = "tissue signals"
 MOST_EMPTY_SHARE = 0.1
 # Of the people. If empty regions would exclude more, the regions go instead.
 MOST_EXCLUDED_SHARE = 0.25
@@ -44,12 +47,19 @@ MOST_EXCLUDED_SHARE = 0.25
 def prepare_cohort(source: Source, parameters: CohortParameters) -> Cohort:
     _check_settings(source, parameters)
     dropped = parameters.drop_volumes if "drop" in source.steps else 0
+    starts = source.people.set_index("participant_id").reindex(columns=["unsteady_volumes"])
+    starts = starts["unsteady_volumes"].fillna(0).clip(lower=dropped).astype(int).to_dict()
     scans = {
-        name: _volumes(scan, slice(dropped, dropped + _most_volumes(scan, parameters)))
+        name: _volumes(scan, slice(starts[name], starts[name] + _most_volumes(scan, parameters)))
         for name, scan in source.scans.items()
     }
     people = with_roles(_describe(source.people, scans), parameters.test_sites)
     notes = list(source.notes)
+    if later := sum(starts[name] > dropped for name in scans):
+        notes.append(
+            f"In {later} scans, fMRIPrep had flagged more than {dropped} first volumes as before "
+            "the steady state. All that it flagged were dropped."
+        )
 
     _exclude_on_request(people, parameters.exclude)
     extras = source.extras.reset_index(drop=True).reindex(people.index)
@@ -69,6 +79,8 @@ def prepare_cohort(source: Source, parameters: CohortParameters) -> Cohort:
     people.insert(2, "included", people["reason"] == "")
 
     used = _cut_to_shortest(people, scans)
+    if source.kind in ("series", "images"):
+        check_jumps(_remaining(people), used, dropped)
     series = [np.ascontiguousarray(scan.series, dtype=float) for scan in used]
     confounds: list[dict[str, Floats]] = []
     if "regress" in source.steps:
@@ -88,6 +100,13 @@ def prepare_cohort(source: Source, parameters: CohortParameters) -> Cohort:
             notes.append("Where the upper cutoff reaches Nyquist, only the high-pass acts.")
 
     counts = Counter(name for named in confounds for name in named)
+    regressed = [name if n == len(used) else f"{name} (in {n} scans)" for name, n in counts.items()]
+    lacks_tissue = source.kind == "images" and confounds and counts[BOTH_TISSUES] < len(used)
+    if lacks_tissue or min(counts.values(), default=len(used)) < len(used):
+        notes.append(
+            "Some scans lack a motion file, or a tissue signal, which coarse voxels cannot give. "
+            f"Only these signals were regressed out: {listed(regressed) or 'none'}."
+        )
     return Cohort(
         kind=source.kind,
         title=source.title,
@@ -96,9 +115,7 @@ def prepare_cohort(source: Source, parameters: CohortParameters) -> Cohort:
         unfiltered=unfiltered,
         regions=source.regions[kept_regions].reset_index(drop=True),
         steps=source.steps,
-        confounds=tuple(
-            name if n == len(used) else f"{name} (in {n} scans)" for name, n in counts.items()
-        ),
+        confounds=tuple(regressed),
         group_names=_group_names(people, source.group_names),
         extras=extras[people["included"]].reset_index(drop=True),
         notes=tuple(notes),
@@ -108,7 +125,11 @@ def prepare_cohort(source: Source, parameters: CohortParameters) -> Cohort:
 
 def confounds_of(scan: Scan, global_signal: bool) -> dict[str, Floats]:
     """The nuisance signals at hand, by the names that the methods text gives them."""
-    named = {"six motion parameters": scan.motion, "tissue signals": scan.tissue}
+    named = {"six motion parameters": scan.motion}
+    if scan.tissue is not None:
+        at_hand = [bool(np.isfinite(signal).all()) for signal in scan.tissue.T]
+        alone = "the CSF signal alone" if at_hand[0] else "the white-matter signal alone"
+        named[BOTH_TISSUES if all(at_hand) else alone] = scan.tissue[:, at_hand]
     if global_signal and scan.global_signal is not None:
         named["the global signal"] = scan.global_signal
     elif global_signal:
@@ -124,7 +145,7 @@ def idle_settings(cohort: Cohort) -> set[str]:
     needs = {
         " ".join(SIMULATION): cohort.kind == "simulated",
         "orientation": cohort.kind == "series",
-        "min_coverage": cohort.kind == "images",
+        "min_coverage max_offset_mm": cohort.kind == "images",
         "max_interpolated": "interpolated" in cohort.subjects,
         "max_translation_mm max_rotation_deg": cohort.subjects["translation_mm"].notna().any(),
     }
@@ -178,10 +199,10 @@ def _describe(people: pd.DataFrame, scans: dict[str, Scan]) -> pd.DataFrame:
     people[["age", "mean_fd"]] = people[["age", "mean_fd"]].replace([np.inf, -np.inf], np.nan)
     ids = people["participant_id"][people["reason"] == ""]
     measures = pd.DataFrame([_measures(scans[name]) for name in ids], ids.index, dtype=float)
-    for name in ("tr", "n_volumes", "duration_s", "translation_mm", "rotation_deg"):
-        people[name] = measures.get(name, np.nan)
-    if "mean_fd" in measures:
-        people["mean_fd"] = measures["mean_fd"].reindex(people.index).fillna(people["mean_fd"])
+    # A tool's summaries of motion stand where there are no parameters to compute them from.
+    for name in ("tr", "n_volumes", "duration_s", "translation_mm", "rotation_deg", "mean_fd"):
+        measured = measures.reindex(people.index, columns=[name])[name]
+        people[name] = measured.fillna(people[name]) if name in people else measured
     return people
 
 
@@ -200,13 +221,8 @@ def _remaining(people: pd.DataFrame) -> pd.DataFrame:
     training = remaining[remaining["role"] == TRAINING]
     for group in ("patient", "control"):
         if group not in set(training["group"]):
-            kinds = people["reason"][people["reason"] != ""].str.partition(":")
-            why = Counter(kinds[0]) if len(kinds) else {}
-            excluded = listed(f"{n} for {kind}" for kind, n in why.items()) or "nobody"
-            raise InputError(
-                f"No {group} is left to analyse (excluded: {excluded}). "
-                "Check the group labels and the limits that exclude people."
-            )
+            theirs = people["reason"][people["group"] == group]
+            raise nobody_left(f"No {group}", list(theirs if len(theirs) else people["reason"]))
     return remaining
 
 

@@ -25,7 +25,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "groups": ["feature_distributions", "flow", "hodfc_distributions"],
         "matrices": ["group_matrices", "matrix_row"],
         "performance": ["accuracy_by_repeats", "accuracy_intervals", "roc_curves", "tuning_curve"],
-        "scans": ["before_and_after", "quality", "regions_to_series"],
+        "scans": ["before_and_after", "quality", "regions_to_series", "worst_fits"],
         "shared": ["theme"],
     },
 )

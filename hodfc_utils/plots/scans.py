@@ -7,6 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hodfc_utils.arrays import Floats
+from hodfc_utils.cohort.model import Slices
+from hodfc_utils.cohort.scan_table import NOT_IN_SPACE
 from hodfc_utils.plots.brain import coordinates, draw_brain
 from hodfc_utils.plots.canvas import GREY, draw_groups, legend_above, new_figure
 
@@ -18,7 +20,7 @@ QUALITY = {
     "coverage": "Share of the atlas covered",
     "interpolated": "Share of volumes interpolated",
 }
-N_TRACES = 5
+N_TRACES, N_IMAGES = 5, 6
 
 
 def draw_traces(axes: Axes, series: Floats, tr: float) -> tuple[list[int], Floats]:
@@ -117,4 +119,43 @@ def quality(people: pd.DataFrame) -> Figure:
         axes.set_ylabel(QUALITY[name])
         if len(known) > 4:
             axes.tick_params(axis="x", labelrotation=30)
+    return figure
+
+
+def worst_fits(slices: Slices, people: pd.DataFrame, with_ids: bool = False) -> Figure:
+    """Draw the images that fit the atlas worst, under its outline.
+
+    Parameters
+    ----------
+    slices : Slices
+        As the source of a cohort of images has them.
+    people : DataFrame
+        Everyone, as in ``subjects.csv``. Those who are left out get half of the columns at most.
+    with_ids : bool
+        Whether to name each person.
+
+    Returns
+    -------
+    Figure
+    """
+    people = people[people["participant_id"].isin(slices.scans)]
+    people = people.sort_values(["offset_mm", "coverage"], ascending=[False, True])
+    misplaced = people[people["reason"].str.startswith(NOT_IN_SPACE)].head(N_IMAGES // 2)
+    shown = pd.concat([misplaced, people[people["included"]]]).head(N_IMAGES)
+    figure = new_figure(1.55, narrow=len(shown) <= N_IMAGES // 2)
+    panels = figure.subplots(3, len(shown), squeeze=False)
+    for column, (_, person) in zip(panels.T, shown.iterrows(), strict=True):
+        pictures = slices.scans[person["participant_id"]].astype(float)
+        for axes, picture, atlas in zip(column, pictures, slices.atlas, strict=True):
+            axes.imshow(picture, cmap="gray", vmin=0, vmax=1.2, origin="lower")
+            axes.contour(atlas, [0.5], colors="#E69F00", linewidths=0.6)
+            axes.set(xticks=[], yticks=[])
+        lines = [str(person["participant_id"]).replace("$", r"\$")] if with_ids else []
+        lines += ["Included" if person["included"] else "Left out"]
+        lines += [f"Covers {person['coverage']:.0%}"]
+        if np.isfinite(person["offset_mm"]):
+            lines += [f"{person['offset_mm']:.0f} mm off"]
+        column[0].set_title("\n".join(lines))
+    for axes, view in zip(panels[:, 0], ("Sagittal", "Coronal", "Axial"), strict=True):
+        axes.set_ylabel(view)
     return figure

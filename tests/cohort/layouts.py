@@ -44,6 +44,14 @@ def save_v73(path, **variables):
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
 
 
+def as_cells(items):
+    """A MATLAB cell array of one row."""
+    cells = np.empty((1, len(items)), dtype=object)
+    for n, item in enumerate(items):
+        cells[0, n] = item
+    return cells
+
+
 def filtered_scans(ids=IDS, volumes=60, regions=8, seed=0):
     rng = np.random.default_rng(seed)
     noise = rng.standard_normal((len(ids), volumes, regions))

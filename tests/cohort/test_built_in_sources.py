@@ -73,3 +73,11 @@ def test_drift_changes_the_dynamics_and_not_the_static_covariance():
     (still, still_change), (drifting, drifting_change) = covariances(0), covariances(1)
     np.testing.assert_allclose(drifting, still, atol=0.1)
     assert drifting_change > 5 * still_change
+
+
+@pytest.mark.parametrize("source", [{}, {"dataset": "abide", "sites": "CMU"}])
+def test_regions_keeps_some_of_them(shared, source):
+    every, some = (read_source(CohortParameters(**source, regions=r)) for r in (None, "Vermis*"))
+    assert some.regions["name"].tolist() == every.regions["name"][108:].tolist()
+    for name, scan in some.scans.items():
+        np.testing.assert_array_equal(scan.series, every.scans[name].series[:, 108:])

@@ -1,4 +1,4 @@
-"""We have no real 4D scan: ABIDE series and known nuisance signals are painted into the atlas."""
+"""ABIDE series and known nuisance signals are painted into the atlas, and read back."""
 
 import json
 import shutil
@@ -13,8 +13,8 @@ from nilearn.maskers import NiftiLabelsMasker
 from sklearn.linear_model import LinearRegression
 
 from hodfc_utils.cache import Cache
-from hodfc_utils.cohort.files import extraction
 from hodfc_utils.cohort.load import read_source
+from hodfc_utils.cohort.read import extraction
 from tests.cohort.layouts import (
     AAL,
     MOTION_NAMES,
@@ -262,3 +262,39 @@ def test_dpabi_sessions_mean_images_and_3d_volumes(tmp_path, data, painted):
     for volume in range(3):
         save_image(data / "FunImgARWSCF" / "03" / f"f{volume}.nii", person.data[..., :1])
     assert "Merge a series of 3D volumes" in refusal(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "step"),
+    [
+        (PREPROC.replace("preproc", "smoothAROMAnonaggr"), "smooth"),
+        (PREPROC.replace("desc-", "reg-36Parameter_desc-"), "regress"),
+        ("{}/swrarest.nii", "smooth"),
+        ("denoised/{}.nii", "regress"),
+    ],
+)
+def test_a_step_that_a_name_tells_of_is_not_done_again(tmp_path, data, painted, name, step):
+    write_images(data, painted, name)
+    assert f"have had the {step} step" in refusal(tmp_path, clean=step)
+    if "AROMA" in name:
+        assert source_in(tmp_path).steps == ("drop", "filter")
+    else:
+        assert step not in refusal(tmp_path).partition("some of")[2]
+
+
+def test_spms_pairs_are_read_and_unsmoothed_is_not_smoothed(tmp_path, data, painted):
+    for name, person in painted.people.items():
+        path = made(data / "unsmoothed" / f"{name}.img")
+        nibabel.save(nibabel.Nifti1Pair(person.data, AFFINE), path)
+    source = source_in(tmp_path, clean="smooth")
+    assert source.scans["01"].series.shape == (VOLUMES, 116)
+    assert path.with_suffix(".hdr") in source.inputs
+
+
+def test_the_text_claims_only_the_tissue_signals_that_each_scan_had(tmp_path, data, painted):
+    write_fmriprep(data, painted)
+    table = next(data.rglob("sub-01*confounds*"))
+    write(table, table.read_text().replace("csf", "other"))
+    cohort = cohort_in(tmp_path)
+    assert "the white-matter signal alone (in 1 scans)" in cohort.confounds
+    assert any("tissue signals (in 1 scans)" in note for note in cohort.notes)

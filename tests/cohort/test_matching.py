@@ -6,16 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import savemat
 
-from hodfc_utils.cohort.files.mentions import find_ids
-from hodfc_utils.cohort.files.visits import session_key
+from hodfc_utils.cohort.find.ids import find_ids
 from hodfc_utils.cohort.ids import Roster, id_key
+from hodfc_utils.cohort.visits import session_key
 from tests.cohort.layouts import (
     IDS,
     assert_scans,
     cohort_in,
     column,
     filtered_scans,
-    made,
     refusal,
     save_text,
     small_motion,
@@ -54,7 +53,7 @@ def test_ids_that_differ():
 def test_every_file_finds_its_whole_id_or_nobody(numbers, name):
     numbers = sorted(numbers)
     listed = {*numbers[:-2], 1, 2, 3} - set(numbers[-2:])
-    found = find_ids([[name.format(n)] for n in numbers], Roster(map(str, listed)))
+    found = find_ids([[name.format(n)] for n in numbers], Roster(map(str, listed)).find)
     owners = [[mention.person for mention in mentions] for mentions in found]
     assert owners == [[str(n)] if n in listed else [] for n in numbers]
 
@@ -117,13 +116,12 @@ def test_a_folder_of_correlation_matrices_is_refused(tmp_path, data):
     assert "correlation matrices" in refusal(tmp_path)
 
 
-def test_two_formats_are_one_scan_if_they_agree(tmp_path, data):
-    write_plain(data, {name: series.round(4) for name, series in SCANS.items()}, "txt/{}.txt")
+def test_two_files_of_one_scan_are_the_users_to_choose_from(tmp_path, data):
+    write_plain(data, LATER)
     for name, series in SCANS.items():
-        savemat(made(data / "mat" / f"{name}.mat"), {"ROISignals": series})
-    assert_scans(source_in(tmp_path), SCANS)
-    write_plain(data, {"02": LATER["02"]}, "txt/{}.txt")
-    assert "mat/02.mat, txt/02.txt: both are the scan of 02" in refusal(tmp_path)
+        savemat(data / f"{name}.mat", {"ROISignals": series})
+    assert 'Choose with files, such as "*.mat"' in refusal(tmp_path)
+    assert_scans(source_in(tmp_path, files="*.mat"), SCANS)
 
 
 def two_dpabi_pipelines(data):

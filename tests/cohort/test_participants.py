@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hodfc_utils.cohort.files.cells import read_text
-from hodfc_utils.cohort.files.numerals import to_numbers
+from hodfc_utils.cohort.formats.cells import read_text
+from hodfc_utils.cohort.formats.numerals import to_numbers
 from hodfc_utils.errors import InputError
 from tests.cohort.layouts import column, filtered_scans, refusal, source_in, write, write_plain
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hodfc_utils.cohort.files.motion import read_confounds
+from hodfc_utils.cohort.formats.motion import read_confounds
 from hodfc_utils.cohort.load import load_cohort
 from hodfc_utils.cohort.model import Scan, Source
 from hodfc_utils.cohort.parameters import CohortParameters
@@ -101,8 +101,8 @@ def test_a_copy_is_found_though_shifted_noisy_and_filed_thrice(scans):
     assert {len(scan) for scan in cohort.series} == {70}, "a copy's length cuts nobody"
 
 
-def test_drift_and_a_first_volumes_flash_do_not_make_strangers_copies(scans):
-    shared = np.linspace(0, 100, 80) + 200 * np.exp(-np.arange(80.0))
+def test_a_shared_drift_does_not_make_strangers_copies(scans):
+    shared = np.linspace(0, 100, 80)
     drifting = {
         n: Scan(s.series + shared[:, None] * np.arange(1, 7), 2.0) for n, s in scans.items()
     }

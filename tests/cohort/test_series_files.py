@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import savemat
 
-from hodfc_utils.cohort.files.orientation import by_labels
-from hodfc_utils.cohort.files.series import read_matrix
+from hodfc_utils.cohort.formats.series_file import read_matrix
+from hodfc_utils.cohort.read.orientation import by_labels
 from hodfc_utils.errors import InputError
 from tests.cohort.layouts import (
     assert_scans,

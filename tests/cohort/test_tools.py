@@ -11,6 +11,7 @@ from scipy.io import loadmat, savemat
 from tests.cohort.layouts import (
     AAL,
     IDS,
+    as_cells,
     assert_scans,
     cohort_in,
     filtered_scans,
@@ -124,21 +125,15 @@ def test_conns_own_files(shared, tmp_path):
 
 
 def test_a_condition_of_conn_is_only_its_own_volumes(tmp_path, data):
-    def cell(items):
-        cells = np.empty((1, len(items)), dtype=object)
-        for n, item in enumerate(items):
-            cells[0, n] = item
-        return cells
-
     ids = [f"Subject{n:03}" for n in range(1, 7)]
     write_groups(tmp_path, ids)
     scans, weights = dict(zip(ids, SCANS.values(), strict=True)), np.repeat([[0.0], [1]], 60, 0)
     for name, series in scans.items():
         signals = np.vstack([series[::-1], series])
         stored = {
-            "data": cell([signals[:, :1], *np.hsplit(signals, 8)]),
-            "names": cell(["Grey Matter", *(f"atlas.area {k}" for k in range(8))]),
-            "conditionweights": cell([weights, weights.cumsum(axis=0), weights]),
+            "data": as_cells([signals[:, :1], *np.hsplit(signals, 8)]),
+            "names": as_cells(["Grey Matter", *(f"atlas.area {k}" for k in range(8))]),
+            "conditionweights": as_cells([weights, weights.cumsum(axis=0), weights]),
         }
         savemat(made(data / f"ROI_{name}_Condition002.mat"), stored)
     assert_scans(source_in(tmp_path), scans)

@@ -1,0 +1,115 @@
+"""Head motion and nuisance signals, in the formats of SPM, FSL, C-PAC, fMRIPrep and XCP-D."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hodfc_utils.arrays import Bools, Floats
+from hodfc_utils.cohort.formats.cells import plain_name
+from hodfc_utils.cohort.formats.text_matrix import read_text_matrix
+from hodfc_utils.errors import InputError
+
+SPM = re.compile(r"(S\d+_)?rp_.*\.txt|HeadMotionParameter\.txt", re.IGNORECASE)
+# In capitals, .PAR is the header of a Philips scan.
+# FEAT's _final.par holds 24 regressors that are made from the six.
+FSL = re.compile(r".*(?<!_final)\.par|.*mcflirt.*par.*\.txt")
+# Roll, pitch and yaw in degrees, and then the translations.
+AFNI = re.compile(r".*movementParameters_motion\.(1D|tsv)")
+SUMMARY = re.compile(r"framewisedisplacement.*|.*dvars|.*displacement")
+NAMED = re.compile(r"(.*_)?(desc-confounds_\w+|confounds|motion)\.[tc]sv", re.IGNORECASE)
+# But 01_motion_corrected.txt and 01_no_confounds.txt are scans.
+MOTION_WORD = re.compile(
+    r"(?<![a-z])(?<!no[-_])((head)?motion|movement|confounds?|regressors|dfile)"
+    r"(?![a-z]|[-_ ](corr|regressed|removed|free))",
+    re.IGNORECASE,
+)
+# As `plain_name` leaves them: fMRIPrep's present names, and those before version 1.2.
+MOTION_COLUMNS = (
+    ("transx", "transy", "transz", "rotx", "roty", "rotz"),
+    ("x", "y", "z", "rotx", "roty", "rotz"),
+)
+TISSUE_COLUMNS = ("csf", "whitematter")
+
+
+class Confounds(NamedTuple):
+    """The signals of one file, by volume. The first three are as in `Scan`.
+
+    displacement: mm, from a file that has no parameters. unsteady: before the steady state.
+    """
+
+    motion: Floats | None = None
+    tissue: Floats | None = None
+    global_signal: Floats | None = None
+    displacement: Floats | None = None
+    unsteady: Floats | None = None
+
+
+def is_motion_file(path: Path) -> bool:
+    """Only names that tell the order and units of the columns count."""
+    return any(pattern.fullmatch(path.name) for pattern in (SPM, FSL, AFNI, NAMED))
+
+
+def worth(path: Path) -> int:
+    """Of one scan's motion files, the highest tells most. A motion.tsv may hold only summaries."""
+    if AFNI.fullmatch(path.name):
+        return 3
+    return 2 if "confounds" in path.name else int(not NAMED.fullmatch(path.name))
+
+
+def is_about_motion(path: Path) -> bool:
+    # In BIDS names, only the last word says what the file is: task-motion is a scan.
+    words = re.sub(r"[a-z]+-[^_]+_", "", path.name)
+    is_text = path.suffix.lower() in (".txt", ".tsv", ".csv", ".1d")
+    says_so = MOTION_WORD.search(words) or MOTION_WORD.fullmatch(path.parent.name)
+    return is_motion_file(path) or (is_text and bool(says_so))
+
+
+def read_confounds(path: Path) -> Confounds:
+    matrix = read_text_matrix(path)
+    named = dict(zip(map(plain_name, matrix.columns), matrix.values.T, strict=False))
+    columns = next((names for names in MOTION_COLUMNS if named.keys() >= set(names)), None)
+    if columns:
+        motion = np.column_stack([named[name] for name in columns])
+    elif any(map(SUMMARY.fullmatch, named)):
+        framewise = (named[name] for name in named if name.startswith("framewisedisplacement"))
+        return Confounds(displacement=next(framewise, None))
+    elif NAMED.fullmatch(path.name) and not AFNI.fullmatch(path.name):
+        raise InputError(
+            "does not name the columns trans_x, trans_y, trans_z (mm) and rot_x, rot_y, rot_z "
+            "(radians). Add that header: tools differ in the order of the six."
+        )
+    elif matrix.values.shape[1] != 6:
+        raise InputError(f"has {matrix.values.shape[1]} columns, not six motion parameters.")
+    else:
+        motion = matrix.values if SPM.fullmatch(path.name) else np.roll(matrix.values, 3, axis=1)
+        if AFNI.fullmatch(path.name):
+            motion[:, 3:] = np.radians(motion[:, 3:])
+
+    # A column that the tool could not compute at all is not at hand; one with holes is damaged.
+    at_hand = {name: signal for name, signal in named.items() if not np.isnan(signal).all()}
+    used = [motion, *(at_hand[n] for n in (*TISSUE_COLUMNS, "globalsignal") if n in at_hand)]
+    if len(gaps := np.flatnonzero(~np.isfinite(np.column_stack(used)).all(axis=1))):
+        raise InputError(f"has a missing value at volume {gaps[0] + 1}.")
+    tissue = np.column_stack([at_hand.get(n, np.full(len(motion), np.nan)) for n in TISSUE_COLUMNS])
+    flags = [signal for name, signal in at_hand.items() if name.startswith("nonsteadystate")]
+    return Confounds(
+        motion,
+        None if np.isnan(tissue).all() else tissue,
+        at_hand.get("globalsignal"),
+        unsteady=np.nansum(flags, axis=0) if flags else None,
+    )
+
+
+def read_outliers(path: Path) -> Bools:
+    """(volume,): XCP-D's high-motion volumes, including any that it cut from the series."""
+    table = read_text_matrix(path)
+    # Its exact_ columns only thin the correlation matrices.
+    flags = table.values[
+        :,
+        [n for n, name in enumerate(table.columns) if not name.startswith("exact")] or slice(None),
+    ]
+    if not np.isin(flags, (0, 1)).all():
+        raise InputError("should hold a 0 or a 1 for each volume.")
+    return np.asarray(flags.any(axis=1))

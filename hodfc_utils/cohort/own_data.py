@@ -1,0 +1,89 @@
+"""A researcher's own cohort: read the participants, find the scans, and read those."""
+
+import os
+from pathlib import Path
+
+from hodfc_utils.cache import Cache
+from hodfc_utils.cohort.find import scans
+from hodfc_utils.cohort.find.neighbours import Neighbours
+from hodfc_utils.cohort.find.proposal import ask_for_participants, write_proposal
+from hodfc_utils.cohort.model import Source
+from hodfc_utils.cohort.parameters import BUILT_IN_DATASETS, CohortParameters
+from hodfc_utils.cohort.participants import people
+from hodfc_utils.cohort.participants.entries import has_groups, read_participants
+from hodfc_utils.cohort.participants.headings import KEYWORDS
+from hodfc_utils.cohort.problems import Problems
+from hodfc_utils.cohort.read.scans import read_scans
+from hodfc_utils.cohort.scan_table import as_frame
+from hodfc_utils.errors import InputError, did_you_mean
+
+
+def read_own_data(parameters: CohortParameters, cache: Cache) -> Source:
+    dataset = _absolute(parameters.dataset)
+    if not dataset.exists():
+        hint = did_you_mean(dataset.name, BUILT_IN_DATASETS)
+        raise InputError(
+            f"dataset is not simulated or abide, and {dataset} is no folder or table.{hint}"
+        )
+    root = dataset.parent if dataset.is_file() else dataset
+    problems, near = Problems(root), Neighbours(root)
+    tables = _participants_tables(dataset, parameters, near)
+    entries = read_participants(tables, parameters, problems)
+    not_scans = {*tables, _absolute(parameters.atlas or "aal")}
+    files = scans.list_scans(dataset, not_scans, entries, parameters, near, problems)
+    if not any("group" in entry.fields for entry in entries):
+        ask_for_participants(files, bool(parameters.participants), problems)
+
+    try:
+        if not any(file.row.participant_id for file in files):
+            raise problems.error()
+        owners = {file.row.participant_id for file in files}
+        groups = people.groups_of(entries, owners, parameters, problems)
+        wanted = people.wanted(entries, groups, parameters) & owners
+        table, notes = scans.make_table(files, wanted, entries, parameters, near, problems)
+        everyone = people.enrol(entries, table, groups, parameters, problems)
+        readout = read_scans(table, parameters, problems, cache)
+    except InputError as error:
+        if not problems.has_doubt:
+            raise
+        proposal = write_proposal(scans.to_propose(files, near), root)
+        raise InputError(
+            f"{error}\nYou can correct {proposal}, which lists the scans, and set dataset to it."
+        ) from None
+
+    subjects, extras, remarks = people.tabulate(everyone, groups)
+    # The dataset's own list of files already shows anything that turns up inside it.
+    looked_for = [*near.inputs, *readout.inputs]
+    beside = [path for path in looked_for if path.exists() or not path.is_relative_to(dataset)]
+    return Source(
+        kind=readout.kind,
+        title=f"Own cohort ({readout.title})",
+        people=subjects,
+        scans=readout.scans,
+        regions=readout.regions,
+        steps=readout.steps,
+        group_names=("Patients", "Controls"),
+        extras=extras,
+        inputs=tuple(dict.fromkeys([dataset, *tables, *beside])),
+        headings={r: name for e in entries for r, name in e.headings.items() if r in KEYWORDS},
+        notes=tuple(filter(None, [*notes, *readout.notes, *remarks])),
+        files=as_frame(table),
+        slices=readout.slices,
+    )
+
+
+def _participants_tables(
+    dataset: Path, parameters: CohortParameters, near: Neighbours
+) -> list[Path]:
+    """Those that are named, or a table of scans with groups, or else BIDS's own."""
+    if parameters.participants:
+        return list(map(_absolute, parameters.participants))
+    if dataset.is_file() and has_groups(dataset, parameters):
+        return [dataset]
+    usual = (near.root / f"participants.{ending}" for ending in ("tsv", "csv", "xlsx"))
+    return [path for path in usual if near.has(path)][:1]
+
+
+def _absolute(name: str) -> Path:
+    # Not resolved: where a link leads, the folders around it say nothing about the scans.
+    return Path(os.path.normpath(Path(name).expanduser().absolute()))
