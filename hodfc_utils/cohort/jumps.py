@@ -13,6 +13,7 @@ from hodfc_utils.errors import InputError
 LARGEST_SIZE = 2.8
 # A few people may move at the same moment by chance, so small sites are looked at together.
 FEWEST_SCANS, LEAST_SHARE, SMALLEST_SITE = 3, 0.25, 10
+MOST_UNSTEADY = 20  # volumes
 
 
 def volume_sizes(series: Floats) -> Floats:
@@ -37,8 +38,8 @@ def check_jumps(people: pd.DataFrame, scans: list[Scan], dropped: int) -> None:
         found = (
             f"{counts[first]} of {len(theirs)} scans{where} jump at volume {dropped + first + 1}"
         )
-        if first == 0:
-            needed = dropped + int(np.append(is_jump, False).argmin())
+        if dropped + first < MOST_UNSTEADY or first == 0:
+            needed = dropped + first + int(np.append(is_jump[first:], False).argmin())
             raise InputError(
                 f"{found}, which would decide their correlations. The first volumes seem to come "
                 f"before the steady state. Add drop to clean, with drop_volumes {needed} or more."

@@ -282,6 +282,11 @@ def test_a_step_that_a_name_tells_of_is_not_done_again(tmp_path, data, painted, 
         assert step not in refusal(tmp_path).partition("some of")[2]
 
 
+def test_a_folders_name_does_not_overrule_fmripreps_own(tmp_path, data, painted):
+    write_fmriprep(data / "with_aroma", painted)
+    assert source_in(tmp_path).steps == ("drop", "smooth", "regress", "filter")
+
+
 def test_spms_pairs_are_read_and_unsmoothed_is_not_smoothed(tmp_path, data, painted):
     for name, person in painted.people.items():
         path = made(data / "unsmoothed" / f"{name}.img")

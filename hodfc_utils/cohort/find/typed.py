@@ -77,7 +77,7 @@ def _candidate(cells: dict[str, str], root: Path, roster: Roster) -> Candidate:
     if steps := re.findall(r"\w+", cells.get("alreadydone", "").casefold()):
         if not set(steps) <= {*DONE, "none"}:
             raise InputError(f"must have none, or some of {listed(DONE)}, under already_done")
-        file.typed |= {"already_done": tuple(s for s in DONE if s in steps), "steps_in_name": ()}
+        file.typed["already_done"] = tuple(step for step in DONE if step in steps)
     return file
 
 

@@ -71,8 +71,8 @@ def enrol(
     rows_of, scans_of = defaultdict(list), defaultdict[str, list[Row]](list)
     for entry in entries:
         rows_of[entry.person].append(entry)
-    for scan in table:
-        scans_of[scan.participant_id].append(scan)
+    for listed_scan in table:
+        scans_of[listed_scan.participant_id].append(listed_scan)
     nameless, excluded, people = rows_of.pop("", []), _excluded(entries, parameters), []
     for name in sorted(rows_of, key=natural_order):
         others = scans_of.pop(name, [])

@@ -16,8 +16,10 @@ def fitted_motion(volumes: dict[Row, int], problems: Problems) -> tuple[dict[Row
         if row.motion_file:
             with problems.about(row.motion_file):
                 read[row] = read_confounds(row.motion_file)
-        if lengths := [len(signal) for signal in read[row] if signal is not None]:
-            extra[row] = lengths[0] - volumes[row]
+        if (motion := read[row].motion) is not None:
+            extra[row] = len(motion) - volumes[row]
+        elif (displacement := read[row].displacement) is not None:  # It may lack the first volume.
+            extra[row] = max(len(displacement), volumes[row]) - volumes[row]
     # Censoring takes a different number from everyone; dropping the first volumes does not.
     dropped = max(extra.values()) if len(set(extra.values())) == 1 < len(extra) else 0
     dropped = dropped if 0 < dropped <= MOST_DUMMY_VOLUMES else 0

@@ -35,7 +35,10 @@ class Readout:
 
 def steps_for_images(rows: list[Row], parameters: CohortParameters) -> tuple[CleaningStep, ...]:
     histories = {row.already_done for row in rows}
-    done = {step for row in rows for step in (*(row.already_done or ()), *row.steps_in_name)}
+    done = {step for history in histories for step in history or ()}
+    # A tool's own history is whole. The words in other names tell only part of theirs.
+    unknown = [row for row in rows if row.already_done in (None, ("scrub",))]
+    done |= {step for row in unknown for step in row.steps_in_name}
     if parameters.clean != "auto":
         if twice := [step for step in parameters.clean if step in done - {"drop"}]:
             raise InputError(
@@ -45,7 +48,7 @@ def steps_for_images(rows: list[Row], parameters: CohortParameters) -> tuple[Cle
             )
         return tuple(parameters.clean)
     lacking = tuple(step for step in CLEANING_STEPS if step not in done)
-    if len(histories) > 1 or histories.pop() in (None, ("scrub",)):
+    if len(histories) > 1 or unknown:
         raise InputError(
             "The images do not say how far they were cleaned, or differ in it. Set clean to the "
             f"steps that they still need: some of [{', '.join(lacking)}], or none."

@@ -17,12 +17,8 @@ def recognise(file: Candidate) -> bool:
     # C-PAC names its denoised images alike, with reg-. Nothing tells whether they were filtered.
     if not (named and is_image(file.path) and IMAGE.search(stem(file.path))) or "reg" in named:
         return False
-    file.row.tool, file.rank, file.is_scan, file.row.already_done = (
-        "fMRIPrep",
-        plain.IMAGES,
-        True,
-        (),
-    )
+    file.row.tool, file.row.already_done = "fMRIPrep", ()
+    file.rank, file.is_scan = plain.IMAGES, True
     if "AROMA" in file.path.name:  # Beside the plain images, those are used.
         file.rank, file.row.already_done = 0, ("smooth", "regress")
     file.is_native |= "space" not in named

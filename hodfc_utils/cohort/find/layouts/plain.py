@@ -24,7 +24,7 @@ NOT = r"(?<!no)(?<!no[-_])(?<!un)(?<!non)(?<!non[-_])"
 SCRUBBED = re.compile(rf"{NOT}(scrub|censor)", re.IGNORECASE)
 # Words in an image's path that tell of a step. SPM writes sw before a smoothed, normalised one.
 STEP_WORDS = {
-    "smooth": rf"(?i:{NOT}(smooth|blur|fwhm))|(^|/)s\d*w[adfru]*[^/a-z][^/]*$|(^|/)s\d*w[ru][^/]*$",
+    "smooth": rf"(?i:{NOT}(smooth|blur|fwhm))|(^|/)s\d*w[^/]*$",
     "regress": rf"(?i:{NOT}(aroma|denois|regressed|residual|errts|desc-clean))|_reg-",
     "filter": rf"(?i:{NOT}band-?pass)",
 }
