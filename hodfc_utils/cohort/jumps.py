@@ -9,7 +9,8 @@ from hodfc_utils.arrays import Floats
 from hodfc_utils.cohort.model import Scan, site_numbers
 from hodfc_utils.errors import InputError
 
-# In robust SDs. A quarter of a sound site's scans reach 2 at most, and raw first volumes over 3.5.
+# In robust SDs. Over a site's scans, the upper quartile of a volume's size stays under about 2 in
+# sound data. It passes 3.5 at the first volume of raw scans.
 LARGEST_SIZE = 2.8
 # A few people may move at the same moment by chance, so small sites are looked at together.
 FEWEST_SCANS, LEAST_SHARE, SMALLEST_SITE = 3, 0.25, 10

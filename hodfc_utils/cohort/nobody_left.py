@@ -2,10 +2,11 @@
 
 from collections import Counter
 
+from hodfc_utils.cohort.scan_table import ANOTHER_SCAN, NO_SESSION, NOT_IN_SPACE, NOT_LISTED
 from hodfc_utils.errors import InputError, listed
 
 ADVICE = {
-    "not in the atlas's space": "Normalise the images to MNI space, or give an atlas in theirs.",
+    NOT_IN_SPACE: "Normalise the images to MNI space, or give an atlas in theirs.",
     "motion": "Check the motion files, max_translation_mm, max_rotation_deg and max_mean_fd.",
     "short scan": "Check tr, drop_volumes, min_duration_s and max_duration_s.",
     "interpolated volumes": "Check max_interpolated.",
@@ -13,15 +14,15 @@ ADVICE = {
     "same scan under two ids": "Check that each id has a scan of its own.",
     "on request": "Check exclude, and the column used in the table of scans.",
     "no scan": "Check that the table's ids are those of the files.",
-    "not in the table": "Check that the table's ids are those of the files.",
-    "no scan in the chosen session": "Check session.",
+    NOT_LISTED: "Check that the table's ids are those of the files.",
+    NO_SESSION: "Check session.",
     "other site": "Check sites.",
 }
 
 
 def nobody_left(who: str, reasons: list[str]) -> InputError:
     """reasons: of the people who could have stayed, each as 'kind' or 'kind: details'."""
-    reasons = [reason for reason in reasons if reason and not reason.startswith("another scan")]
+    reasons = [reason for reason in reasons if reason and not reason.startswith(ANOTHER_SCAN)]
     kinds = Counter(reason.partition(":")[0] for reason in reasons).most_common()
     counts = listed(f"{count} for {kind}" for kind, count in kinds) or "nobody"
     details = [reason.partition(": ")[2] for reason in reasons if reason.startswith(kinds[0][0])]

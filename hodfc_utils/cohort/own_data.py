@@ -35,9 +35,9 @@ def read_own_data(parameters: CohortParameters, cache: Cache) -> Source:
         ask_for_participants(files, bool(parameters.participants), problems)
 
     try:
-        if not any(file.row.participant_id for file in files):
-            raise problems.error()
         owners = {file.row.participant_id for file in files}
+        if not any(owners):
+            raise problems.error()
         groups = people.groups_of(entries, owners, parameters, problems)
         wanted = people.wanted(entries, groups, parameters) & owners
         table, notes = scans.make_table(files, wanted, entries, parameters, near, problems)

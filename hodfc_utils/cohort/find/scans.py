@@ -1,6 +1,5 @@
 """The two halves of finding: whose each file is, and then which of them are the scans to read."""
 
-from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from hodfc_utils.cohort.find.neighbours import Neighbours
 from hodfc_utils.cohort.find.typed import read_typed
 from hodfc_utils.cohort.listing import list_files
 from hodfc_utils.cohort.parameters import CohortParameters
-from hodfc_utils.cohort.participants.entries import Entry
+from hodfc_utils.cohort.participants.entries import Entry, rows_by_person
 from hodfc_utils.cohort.problems import Problems
 from hodfc_utils.cohort.scan_table import NOT_LISTED, Row
 from hodfc_utils.errors import InputError
@@ -62,16 +61,14 @@ def make_table(
     limits.check_subjects(len(wanted))
     if pipelines.doubt_pipelines([f for f in files if f.row.participant_id in wanted], problems):
         raise problems.error()
-    by_person: dict[str, list[Candidate]] = {entry.person: [] for entry in entries if entry.person}
+    rows_of = rows_by_person(entries)
+    by_person: dict[str, list[Candidate]] = {name: [] for name in rows_of if name}
     strays: list[Candidate] = []
     for file in pipelines.one_format_each(files):
         by_person.get(file.row.participant_id, strays).append(file)
     for file in strays:
         file.row.leave_out(f"{NOT_LISTED}: {file.row.name}")
 
-    rows_of = defaultdict(list)
-    for entry in entries:
-        rows_of[entry.person].append(entry)
     ordered = choose_scans(by_person, rows_of, wanted, parameters.session or "", near, problems)
     used = [file for file in ordered if file.row.used and file.row.participant_id in wanted]
     for file in used:

@@ -100,6 +100,14 @@ def read_participants(
     return entries if "site" in chosen else _with_adni_sites(entries)
 
 
+def rows_by_person(entries: list[Entry]) -> dict[str, list[Entry]]:
+    """Group the rows by their id. Those that have none are under ''."""
+    rows: dict[str, list[Entry]] = {}
+    for entry in entries:
+        rows.setdefault(entry.person, []).append(entry)
+    return rows
+
+
 def names_the_ids(header: list[str], parameters: CohortParameters) -> bool:
     return bool(parameters.id_column or columns_for("id", header, {}))
 

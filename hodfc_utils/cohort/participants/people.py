@@ -10,7 +10,7 @@ import pandas as pd
 from hodfc_utils.cohort.ids import Roster, natural_order
 from hodfc_utils.cohort.labels import label_key, unknown_sites
 from hodfc_utils.cohort.parameters import CohortParameters
-from hodfc_utils.cohort.participants.entries import Entry, Value
+from hodfc_utils.cohort.participants.entries import Entry, Value, rows_by_person
 from hodfc_utils.cohort.participants.groups import Groups, choose_groups
 from hodfc_utils.cohort.participants.scan_rows import Cells, cells_of_scan, rows_of_scan
 from hodfc_utils.cohort.problems import Problems
@@ -68,9 +68,7 @@ def enrol(
 
     Each further scan has a row too. The scans of people who are left out are marked as not used.
     """
-    rows_of, scans_of = defaultdict(list), defaultdict[str, list[Row]](list)
-    for entry in entries:
-        rows_of[entry.person].append(entry)
+    rows_of, scans_of = rows_by_person(entries), defaultdict[str, list[Row]](list)
     for listed_scan in table:
         scans_of[listed_scan.participant_id].append(listed_scan)
     nameless, excluded, people = rows_of.pop("", []), _excluded(entries, parameters), []
