@@ -17,6 +17,7 @@ from hodfc_utils.cohort.model import (
     ROLES,
     TRAINING,
     Cohort,
+    Kind,
     Scan,
     Source,
     family_numbers,
@@ -31,12 +32,6 @@ from hodfc_utils.method import cleaning
 from hodfc_utils.method.covariance import log_covariance
 from hodfc_utils.method.subjects import FEWEST_REGIONS
 
-SETTINGS_OF_STEP = {
-    "drop": ["drop_volumes"],
-    "smooth": ["smoothing_fwhm"],
-    "regress": ["global_signal"],
-    "filter": ["band_hz"],
-}
 OPTIONAL_COLUMNS = {"site": "", "age": np.nan, "sex": "", "mean_fd": np.nan}
 BOTH_TISSUES = "tissue signals"
 MOST_EMPTY_SHARE = 0.1
@@ -45,7 +40,11 @@ MOST_EXCLUDED_SHARE = 0.25
 
 
 def prepare_cohort(source: Source, parameters: CohortParameters) -> Cohort:
-    _check_settings(source, parameters)
+    if idle := parameters.changed(*idle_settings(source.kind, source.steps, source.people)):
+        raise InputError(
+            f"{listed(idle)} cannot apply to these scans ({source.title}, with clean as "
+            f"[{', '.join(source.steps)}]). Leave that out, or list its step in clean."
+        )
     dropped = parameters.drop_volumes if "drop" in source.steps else 0
     starts = source.people.set_index("participant_id").reindex(columns=["unsteady_volumes"])
     starts = starts["unsteady_volumes"].fillna(0).clip(lower=dropped).astype(int).to_dict()
@@ -137,28 +136,19 @@ def confounds_of(scan: Scan, global_signal: bool) -> dict[str, Floats]:
     return {name: values for name, values in named.items() if values is not None}
 
 
-def idle_settings(cohort: Cohort) -> set[str]:
-    """The parameters whose values had no bearing on this cohort."""
-    idle = {
-        s for step, names in SETTINGS_OF_STEP.items() if step not in cohort.steps for s in names
+def idle_settings(kind: Kind, steps: tuple[str, ...], people: pd.DataFrame) -> list[str]:
+    """List the parameters that have no bearing on scans of this kind, cleaned by these steps."""
+    applies = {
+        "drop_volumes": "drop" in steps,
+        "smoothing_fwhm": "smooth" in steps,
+        "global_signal": "regress" in steps,
+        "band_hz": "filter" in steps,
+        " ".join(SIMULATION): kind == "simulated",
+        "orientation variable": kind == "series",
+        "min_coverage max_offset_mm": kind == "images",
+        "max_interpolated": "interpolated" in people,
     }
-    needs = {
-        " ".join(SIMULATION): cohort.kind == "simulated",
-        "orientation": cohort.kind == "series",
-        "min_coverage max_offset_mm": cohort.kind == "images",
-        "max_interpolated": "interpolated" in cohort.subjects,
-        "max_translation_mm max_rotation_deg": cohort.subjects["translation_mm"].notna().any(),
-    }
-    return idle.union(*(names.split() for names, met in needs.items() if not met))
-
-
-def _check_settings(source: Source, parameters: CohortParameters) -> None:
-    for step, settings in SETTINGS_OF_STEP.items():
-        if step not in source.steps and (changed := parameters.changed(*settings)):
-            raise InputError(
-                f"{changed[0]} would do nothing: the {step} step does not run on these scans "
-                f"(clean is [{', '.join(source.steps)}]). Leave it out, or list the step in clean."
-            )
+    return [name for names, does in applies.items() if not does for name in names.split()]
 
 
 def _most_volumes(scan: Scan, parameters: CohortParameters) -> int:

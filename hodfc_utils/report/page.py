@@ -169,7 +169,9 @@ def _repeats(item: Item, later: Item) -> bool:
 
 def _parameter_table(parameters: dict[str, Any], cohort: Cohort | None) -> ShownTable:
     """Only those that had a bearing on the results."""
-    idle = idle_settings(cohort) if cohort else set()
+    idle = set(idle_settings(cohort.kind, cohort.steps, cohort.subjects) if cohort else [])
+    if cohort and cohort.subjects["translation_mm"].isna().all():
+        idle |= {"max_translation_mm", "max_rotation_deg"}
     if parameters.get("cv") == "site":
         idle |= {"n_folds", "n_repeats", "sensitivity_repeats"}
     idle |= {name for name in ("others", "test_sites", "scores") if not parameters.get(name)}

@@ -42,12 +42,12 @@ def test_tables_of_names(tmp_path, header, row):
     assert regions["x"].fillna(0).tolist() == [1.5 if ";" in row else 0] * 4
 
 
-def test_an_atlas_names_the_columns_and_settles_their_side(tmp_path):
+def test_an_atlas_names_the_columns(tmp_path):
     write_groups(tmp_path)
     for name, series in filtered_scans(regions=4).items():
         save_text(tmp_path / "data" / f"{name}.txt", series.T)
     atlas = write(tmp_path / "data" / "names.txt", "\n".join(NAMES))
-    source = source_in(tmp_path, atlas=str(atlas))
+    source = source_in(tmp_path, atlas=str(atlas), orientation="regions_in_rows")
     assert source.regions["name"].tolist() == NAMES
     assert atlas in source.inputs
     message = refusal(tmp_path, atlas="aal", orientation="regions_in_rows")

@@ -314,7 +314,8 @@ def test_a_scan_may_have_motion_in_its_name(tmp_path, data):
     for name in IDS:
         save_text(data / f"{name}_motion.txt", small_motion())
         save_text(data / "motion" / f"{name}.txt", small_motion())
-    assert_scans(source_in(tmp_path), SCANS)
+    assert '"<id>_motion_corrected.txt" (6 files)' in refusal(tmp_path)
+    assert_scans(source_in(tmp_path, files="<id>_motion_corrected.txt"), SCANS)
 
 
 def test_a_list_of_labels_may_name_groups_that_the_cohort_lacks(tmp_path):

@@ -159,7 +159,7 @@ def test_only_the_listed_steps_run(scans):
     assert (untouched.confounds, untouched.unfiltered) == ((), [])
     regressed = prepared(scans, steps=("regress",)).series[0]
     np.testing.assert_allclose(regressed.T @ scans["sub-01"].series.mean(axis=1), 0, atol=1e-10)
-    with pytest.raises(InputError, match="drop_volumes would do nothing"):
+    with pytest.raises(InputError, match="drop_volumes cannot apply"):
         prepared(scans, steps=("filter",), drop_volumes=5)
 
 

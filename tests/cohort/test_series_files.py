@@ -111,7 +111,7 @@ def test_a_missing_first_cell_is_a_gap_and_not_a_comment(folder, cell, line):
 @pytest.mark.parametrize("save", [lambda path, **arrays: savemat(path, arrays), save_v73])
 def test_the_variable_of_a_mat_file(folder, save):
     path = folder / "scan.mat"
-    save(path, tc=SERIES, fc=np.corrcoef(SERIES.T), tr=np.full((1, 1), 2.0))
+    save(path, tc=SERIES, tr=np.full((1, 1), 2.0))
     np.testing.assert_array_equal(read_matrix(path).values, SERIES)
     save(path, raw=SERIES + 1, clean=SERIES)
     with pytest.raises(InputError, match="Name one with variable"):

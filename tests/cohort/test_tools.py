@@ -78,7 +78,7 @@ def write_cpac(folder, name, series):
     ("tool", "settings"),
     [
         (write_afni, {}),
-        (write_npz, {"orientation": "regions_in_columns"}),
+        (write_npz, {"orientation": "regions_in_columns", "variable": "ts"}),
         (write_cifti, {"tr": None}),
         (write_giga, {"tr": None}),
         (write_halfpipe, {"tr": None}),
@@ -122,6 +122,8 @@ def test_conns_own_files(shared, tmp_path):
     np.testing.assert_array_equal(
         source.scans["TBI/Subject001"].series, expected[stored["data_sessions"] == 1]
     )
+    message = refusal(tmp_path, dataset=folder, regions="atlas.*", clean="none", session="2")
+    assert "has no session 2, but 1" in message
 
 
 def test_a_condition_of_conn_is_only_its_own_volumes(tmp_path, data):

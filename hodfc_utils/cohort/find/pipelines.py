@@ -119,8 +119,8 @@ def doubt_pipelines(files: list[Candidate], problems: Problems) -> bool:
             f"{inside[0].name.partition('/')[0]}/{inside[0].participant_id}."
         )
     advice = (
-        "The folder holds several pipelines, atlases, tasks or spaces, which are not repeat scans. "
-        "Choose one by setting files to its pattern:"
+        "The folder holds several pipelines, atlases, tasks, spaces or kinds of file, which are "
+        "not repeat scans. Choose the scans by setting files to their pattern:"
     )
     problems.doubt("\n    ".join([advice, *lines]))
     return True

@@ -1,7 +1,7 @@
 """A NumPy, MATLAB, CIFTI or GIFT file as a `Matrix`. Nothing is ever unpickled."""
 
 import math
-from collections.abc import Callable
+import re
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +15,7 @@ from hodfc_utils.cohort.problems import reading
 from hodfc_utils.errors import InputError, did_you_mean, listed
 
 NUMPY = "a NumPy array of numbers; pickled objects are never loaded"
-MATLAB_NUMBERS = {
-    "double",
-    "single",
-    "unknown",
-    *(f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)),
-}
+MATLAB_NUMBERS = re.compile(r"double|single|unknown|u?int\d+")
 CONN_VARIABLES = ["data", "names", "xyz", "data_sessions", "conditionweights"]
 STACK = (
     "That is three dimensions, which may be a whole cohort. Save a file for each person, or give "
@@ -51,9 +46,8 @@ def _mat(path: Path, variable: str | None) -> Matrix:
         held = whosmat(path)
         if {("data", "cell"), ("names", "cell")} <= {(name, kind) for name, _, kind in held}:
             return _from_cells(read_mat(path, CONN_VARIABLES))
-        name = _choose_variable(
-            {n: shape for n, shape, kind in held if kind in MATLAB_NUMBERS}, variable
-        )
+        shapes = {name: shape for name, shape, kind in held if MATLAB_NUMBERS.fullmatch(kind)}
+        name = _choose_variable(shapes, variable)
         values = _as_matrix(np.asarray(read_mat(path, [name])[name]))
         return Matrix(values, regions_in_columns=True if name == "ROISignals" else None)
 
@@ -85,29 +79,22 @@ def _from_cells(stored: dict[str, Any]) -> Matrix:
     )
 
 
-def _cifti(path: Path, _: str | None) -> Matrix:
+def _nifti(path: Path, _: str | None) -> Matrix:
+    """GIFT's time courses, or CIFTI's parcels, which also have names and a TR."""
     import nibabel
 
-    with reading("a CIFTI file of parcels' time series"):
+    with reading("time series in NIfTI or CIFTI"):
         image: Any = nibabel.load(path)
         limits.check_file(16 * math.prod(image.shape))
+        if not isinstance(image, nibabel.Cifti2Image):
+            return Matrix(_as_matrix(image.get_fdata()), regions_in_columns=True)
         time, parcels = (image.header.get_axis(n) for n in (0, 1))
         tr = round(float(time.step), 6) if time.unit == "SECOND" else None
         return Matrix(_as_matrix(image.get_fdata()), tuple(parcels.name), (), True, tr=tr)
 
 
-def _time_courses(path: Path, _: str | None) -> Matrix:
-    import nibabel
-
-    with reading("GIFT's time courses"):
-        image: Any = nibabel.load(path)
-        limits.check_file(16 * math.prod(image.shape))
-        return Matrix(_as_matrix(image.get_fdata()), regions_in_columns=True)
-
-
-READERS: dict[str, Callable[[Path, str | None], Matrix]]
-READERS = dict.fromkeys(IMAGE_ENDINGS, _time_courses)
-READERS |= {".npy": _npy, ".npz": _npz, ".mat": _mat, ".ptseries.nii": _cifti}
+READERS = {".npy": _npy, ".npz": _npz, ".mat": _mat}
+READERS |= dict.fromkeys([*IMAGE_ENDINGS, ".ptseries.nii"], _nifti)
 
 
 def _choose_variable(shapes: dict[str, tuple[int, ...]], wanted: str | None) -> str:
@@ -118,14 +105,10 @@ def _choose_variable(shapes: dict[str, tuple[int, ...]], wanted: str | None) -> 
         raise InputError(f"has no variable {wanted!r}, but {holds}.{did_you_mean(wanted, shapes)}")
     names = [wanted] if wanted else ["ROISignals"] if "ROISignals" in shapes else list(matrices)
     if len(names) > 1:
-        # A series is often saved with its correlation matrix, which is square and no larger.
-        oblong = [name for name in names if len(set(matrices[name])) == 2]
-        if len(oblong) != 1 or any(matrices[name][0] not in matrices[oblong[0]] for name in names):
-            raise InputError(
-                f"holds several matrices: {listed(names)}. Name one with variable. If each is a "
-                "person's, save a file for each."
-            )
-        names = oblong
+        raise InputError(
+            f"holds several matrices: {listed(names)}. Name one with variable. If each is a "
+            "person's, save a file for each."
+        )
     if not names:
         advice = (
             "Structs, cells and tables are not opened: save each person's matrix as a variable."

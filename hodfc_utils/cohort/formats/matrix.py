@@ -42,11 +42,10 @@ class Matrix:
         starts = Counter(name.partition(".")[0] for name in self.columns if "." in name)
         return list(starts) if self.sessions and 2 * starts.total() > len(self.columns) else []
 
-    def of_session(self, session: str) -> "Matrix":
-        rows = [
-            n for n, label in enumerate(self.sessions) if session_key(label) == session_key(session)
-        ]
-        if not rows and len(set(self.sessions)) > 1:
+    def of_session(self, session: str, is_asked_for: bool) -> "Matrix":
+        wanted = session_key(session)
+        rows = [n for n, label in enumerate(self.sessions) if session_key(label) == wanted]
+        if not rows and is_asked_for:
             raise InputError(
                 f"has no session {session}, but {listed(dict.fromkeys(self.sessions))}."
             )

@@ -19,12 +19,6 @@ FSL = re.compile(r".*(?<!_final)\.par|.*mcflirt.*par.*\.txt")
 AFNI = re.compile(r".*movementParameters_motion\.(1D|tsv)")
 SUMMARY = re.compile(r"framewisedisplacement.*|.*dvars|.*displacement")
 NAMED = re.compile(r"(.*_)?(desc-confounds_\w+|confounds|motion)\.[tc]sv", re.IGNORECASE)
-# But 01_motion_corrected.txt and 01_no_confounds.txt are scans.
-MOTION_WORD = re.compile(
-    r"(?<![a-z])(?<!no[-_])((head)?motion|movement|confounds?|regressors|dfile)"
-    r"(?![a-z]|[-_ ](corr|regressed|removed|free))",
-    re.IGNORECASE,
-)
 # As `plain_name` leaves them: fMRIPrep's present names, and those before version 1.2.
 MOTION_COLUMNS = (
     ("transx", "transy", "transz", "rotx", "roty", "rotz"),
@@ -56,14 +50,6 @@ def worth(path: Path) -> int:
     if AFNI.fullmatch(path.name):
         return 3
     return 2 if "confounds" in path.name else int(not NAMED.fullmatch(path.name))
-
-
-def is_about_motion(path: Path) -> bool:
-    # In BIDS names, only the last word says what the file is: task-motion is a scan.
-    words = re.sub(r"[a-z]+-[^_]+_", "", path.name)
-    is_text = path.suffix.lower() in (".txt", ".tsv", ".csv", ".1d")
-    says_so = MOTION_WORD.search(words) or MOTION_WORD.fullmatch(path.parent.name)
-    return is_motion_file(path) or (is_text and bool(says_so))
 
 
 def read_confounds(path: Path) -> Confounds:

@@ -13,11 +13,13 @@ from hodfc_utils.cohort.formats.cells import plain_name
 from hodfc_utils.cohort.formats.matrix import Matrix
 from hodfc_utils.cohort.problems import Problems
 from hodfc_utils.cohort.read.atlas import XYZ, numbered_regions
-from hodfc_utils.cohort.read.orientation import AAL_CEREBRUM, AAL_SIZE, names_regions
+from hodfc_utils.cohort.read.orientation import names_regions
 from hodfc_utils.cohort.regions import is_pattern, kept_regions, like
 from hodfc_utils.cohort.scan_table import Block, Row
 from hodfc_utils.errors import InputError, listed
 
+# With and without the cerebellum.
+AAL_SIZE, AAL_CEREBRUM = 116, 90
 # As `plain_name` leaves them: what is saved beside the regions, and would pass for more of them.
 NOT_A_REGION = re.compile(
     r"((gr[ea]y|white)matter|csf(wm)?|wm|gm|global(signal)?|(trans|rot)[xyz]|framewisedisplacement"

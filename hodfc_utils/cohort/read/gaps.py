@@ -79,21 +79,10 @@ def uncut(
                 if share > parameters.max_interpolated:
                     row.leave_out(f"interpolated volumes: {share:.0%} of the scan")
         if is_cut:
-            advice = (
-                " (in XCP-D, --fd-thresh 0, or the abcd or hbcd mode)" if row.outliers_file else ""
-            )
-            problems.add(
-                f"is censored: high-motion volumes were cut out. {CENSORED}, or kept{advice}.",
-                row.path,
-            )
+            advice = "In XCP-D, use --fd-thresh 0, or the abcd or hbcd mode."
+            problems.add(f"is censored: volumes were cut out. {CENSORED}. {advice}", row.path)
         else:
             whole[row] = volumes[row]
-    if (
-        volumes
-        and parameters.changed("max_interpolated")
-        and not any(r.outliers_file for r in volumes)
-    ):
-        problems.add("max_interpolated cannot apply: no scan comes with a table of outliers.")
     return whole
 
 
@@ -105,6 +94,5 @@ def check_scrubbing(volumes: dict[Row, int], problems: Problems) -> str:
             "By their names the scans were scrubbed, and their lengths differ, so they seem to be "
             f"censored. {CENSORED}. If they were interpolated, take scrub out of already_done."
         )
-    return "By their names these scans were scrubbed, in an unknown number of volumes." * bool(
-        scrubbed
-    )
+    note = "By their names these scans were scrubbed, in an unknown number of volumes."
+    return note if scrubbed else ""

@@ -10,8 +10,6 @@ from hodfc_utils.cohort.aal import aal_regions
 from hodfc_utils.cohort.formats.matrix import Matrix
 from hodfc_utils.errors import InputError, listed
 
-# With and without the cerebellum.
-AAL_SIZE, AAL_CEREBRUM = 116, 90
 # What R, MATLAB and pandas call columns that have no names, and what people call volumes.
 COUNTING_LABEL = re.compile(
     r"(?:v|x|var|col|column|t|tr|tp|vol|volume|time(?:[_ ]?point)?|frame|scan)?"
@@ -32,16 +30,13 @@ def names_regions(labels: tuple[str, ...]) -> bool:
     return not all(COUNTING_LABEL.fullmatch(label.casefold()) for label in labels)
 
 
-def regions_in_columns(
-    matrices: list[Matrix], told: list[bool | None], atlas_size: int | None
-) -> list[bool]:
+def regions_in_columns(matrices: list[Matrix], told: list[bool | None]) -> list[bool]:
     """For each matrix. told: what is already known of it, or None."""
     if None not in told:
         return list(map(bool, told))
     shapes = [matrix.values.shape for matrix in matrices]
     known = [s[side] for s, side in zip(shapes, told, strict=True) if side is not None]
     files_with = Counter(size for shape in shapes for size in set(shape))
-    usual = [size for size, n in files_with.most_common(2) if 2 * n > len(shapes)]
     size = (Counter(known) or files_with).most_common(1)[0][0]
     # Either that size counts the regions, or it counts the volumes.
     sides = _given_size(shapes, told, size)
@@ -52,12 +47,6 @@ def regions_in_columns(
     for option, other in ((sides, turned), (turned, sides)):
         if _likeness(matrices, option) > LEAST_RATIO * _likeness(matrices, other):
             return option
-    # Scans differ in length but not in regions. Failing that, the atlas's size, or AAL's.
-    likely = usual if len(usual) == 1 else [n for n in usual if n == (atlas_size or AAL_SIZE)]
-    if likely and any(rows != columns for rows, columns in shapes):
-        sides = _given_size(shapes, told, likely[0])
-        if all(sides) or atlas_size:
-            return sides
     shown = (
         f"{rows} × {columns} ({n} files)" for (rows, columns), n in Counter(shapes).most_common()
     )

@@ -3,18 +3,12 @@
 from hodfc_utils.cache import Cache
 from hodfc_utils.cohort.formats.endings import is_image
 from hodfc_utils.cohort.nobody_left import nobody_left
-from hodfc_utils.cohort.parameters import SIMULATION, CohortParameters
+from hodfc_utils.cohort.parameters import CohortParameters
 from hodfc_utils.cohort.problems import Problems
 from hodfc_utils.cohort.read.images import read_images
 from hodfc_utils.cohort.read.series import read_series
 from hodfc_utils.cohort.read.steps import Readout
 from hodfc_utils.cohort.scan_table import Row
-
-ONLY_FOR = {
-    "the simulated cohort": SIMULATION,
-    "region series": ("orientation", "variable", "max_interpolated"),
-    "images": ("min_coverage", "max_offset_mm"),
-}
 
 
 def read_scans(
@@ -28,10 +22,6 @@ def read_scans(
     are_images = is_image(rows[0].path)
     if any(is_image(row.path) != are_images for row in rows):
         raise problems.error("The scans that are used mix images with region series.")
-    for kind, settings in ONLY_FOR.items():
-        if kind != ("images" if are_images else "region series"):
-            for setting in parameters.changed(*settings):
-                problems.add(f"{setting} applies only to {kind}. Leave it out.")
     if are_images:
         readout = read_images(rows, parameters, problems, cache)
     else:

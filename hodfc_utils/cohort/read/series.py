@@ -60,7 +60,9 @@ def _one_session(row: Row, matrix: Matrix, readout: Readout) -> Matrix:
         readout.notes.append("Where a file joins several sessions, one of them was used.")
     if matrix.sessions:
         row.session = row.session or matrix.sessions[0]
-        return matrix.of_session(row.session)
+        # A file of one session numbers it 1, whatever its folder calls that visit.
+        is_named = row.session in row.name.replace(row.path.name, "")
+        return matrix.of_session(row.session, len(set(matrix.sessions)) > 1 or not is_named)
     return matrix
 
 
@@ -76,7 +78,7 @@ def _region_series(
         row.orientation == IN_COLUMNS if row.orientation else by_labels(matrix)
         for row, matrix in matrices.items()
     ]
-    sides = regions_in_columns(list(matrices.values()), told, None if atlas is None else len(atlas))
+    sides = regions_in_columns(list(matrices.values()), told)
     turned = {}
     for (row, matrix), side in zip(matrices.items(), sides, strict=True):
         row.orientation = IN_COLUMNS if side else IN_ROWS

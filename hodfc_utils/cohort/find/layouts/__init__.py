@@ -21,7 +21,7 @@ from hodfc_utils.cohort.find.layouts import (
     xcpd,
 )
 from hodfc_utils.cohort.formats.endings import SCAN_ENDINGS, SERIES_ENDINGS, ending, is_image
-from hodfc_utils.cohort.formats.motion import is_about_motion
+from hodfc_utils.cohort.formats.motion import is_motion_file
 from hodfc_utils.errors import InputError, listed
 
 LAYOUTS = (dpabi, gretna, conn, fsl, gift, afni, halfpipe, giga_connectome, cpac, xcpd, fmriprep)
@@ -41,7 +41,7 @@ def candidates_in(root: Path, paths: list[Path], pattern: str | None) -> list[Ca
         file
         for file in files
         if not BY_PRODUCTS.search(file.path.relative_to(root.parent).as_posix())
-        and not is_about_motion(file.path)
+        and not is_motion_file(file.path)
     ]
     # What `files` picks is a scan, whatever it is called.
     found = _picked(likely, pattern) or _picked(files, pattern) if pattern else likely
