@@ -31,12 +31,16 @@ def read_abide(parameters: CohortParameters) -> Source:
     refuse_other_settings(parameters, "ABIDE", "sites")
     samples = _samples(parameters.sites)
     fetched = _fetch(list(samples))
-    table = fetched.phenotypic.replace(MISSING, float("nan")).reset_index(drop=True)
+    phenotypes, files = _cached_files(fetched.phenotypic["FILE_ID"])
+    # nilearn returns only those who passed the quality check, and the report starts from everyone.
+    table = pd.read_csv(phenotypes, na_values=[MISSING])
+    table = table[table["SITE_ID"].isin(samples)].reset_index(drop=True)
+    has_passed = table["SUB_ID"].isin(fetched.phenotypic["SUB_ID"])
     people = pd.DataFrame(
         {
             "participant_id": table["SUB_ID"].astype(str),
             "group": table["DX_GROUP"].map({1: "patient", 2: "control"}),
-            "reason": "",
+            "reason": has_passed.map({True: "", False: "quality check"}),
             "site": table["SITE_ID"].map(samples),
             "age": table["AGE_AT_SCAN"],
             "sex": table["SEX"].map({1: "male", 2: "female"}),
@@ -44,21 +48,20 @@ def read_abide(parameters: CohortParameters) -> Source:
         }
     )
     trs = people["site"].map(SITE_TR).mask(table["FILE_ID"].str.startswith("CMU_b"), CMU_B_TR)
-    scans = map(Scan, fetched.rois_aal, trs)
-    sites, (tables, files) = sorted(set(samples.values())), _cached_files(table["FILE_ID"])
+    ids, trs = people["participant_id"][has_passed], trs[has_passed]
+    scans, sites = map(Scan, fetched.rois_aal, trs), sorted(set(samples.values()))
     known = {"tr_source": "the site", "orientation": "regions_in_columns", "already_done": "drop"}
     return Source(
         kind="abide",
         title=f"ABIDE ({', '.join(sites) if len(sites) < 5 else f'{len(sites)} sites'})",
         people=people,
-        scans=dict(zip(people["participant_id"], scans, strict=True)),
+        scans=dict(zip(ids, scans, strict=True)),
         regions=aal_regions().drop(columns="code"),
         steps=("regress", "filter") if parameters.clean == "auto" else tuple(parameters.clean),
         group_names=("Autism", "Controls"),
         extras=table[NUMERIC_EXTRAS].astype(float),
-        inputs=(*tables, *files),
-        files=people[["participant_id"]].assign(file=files, tr=trs, used=True, **known),
-        notes=("Only scans that passed the Preprocessed Connectomes Project's checks are read.",),
+        inputs=(phenotypes, *files),
+        files=ids.to_frame().assign(file=files, tr=trs, used=True, **known),
     )
 
 
@@ -97,11 +100,11 @@ def _fetch(samples: list[str]) -> Any:
         ) from None
 
 
-def _cached_files(file_ids: pd.Series) -> tuple[list[Path], list[Path]]:
+def _cached_files(file_ids: pd.Series) -> tuple[Path, list[Path]]:
     """The fetcher returns arrays, so look the files up where it keeps them."""
     from nilearn.datasets import get_data_dirs
 
     folders = (Path(folder, "ABIDE_pcp").resolve() for folder in get_data_dirs())
     folder = next(folder for folder in folders if folder.is_dir())
     scans = (folder / "cpac" / "nofilt_noglobal" / f"{name}_rois_aal.1D" for name in file_ids)
-    return list(folder.glob("Phenotypic*.csv")), list(scans)
+    return folder / "Phenotypic_V1_0b_preprocessed1.csv", list(scans)

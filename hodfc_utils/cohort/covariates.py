@@ -48,6 +48,14 @@ class Adjustment(NamedTuple):
         return [*(["site"] if self.design.sites.any() else []), *self.columns]
 
     @property
+    def terms_in_full(self) -> list[str]:
+        """As `terms`, but with the square of age as a term of its own."""
+        terms = self.terms
+        if "age" in self.columns and self.columns["age"].shape[1] > 1:
+            terms.insert(terms.index("age") + 1, "age squared")
+        return terms
+
+    @property
     def weights(self) -> Floats:
         """Each subject's weight in a score: the probability of being in the other group."""
         return scoring_weights(self.design)

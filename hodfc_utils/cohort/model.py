@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hodfc_utils.arrays import Bools, Floats, Ints
+from hodfc_utils.cohort.networks import networks_of
 from hodfc_utils.cohort.parameters import CleaningStep
 from hodfc_utils.method.windows import WindowPlan
 
@@ -55,8 +56,8 @@ class Source:
     people: a row per person or stray file, in a fixed order, with `participant_id`, `group`
         ('patient', 'control', 'other' or '') and `reason` ('' unless the row is excluded). A reason
         is 'kind' or 'kind: details', and only the details may name a person or a file. Optional:
-        `label` (the group, as the table has it), `site`, `family`, `sex` ('male', 'female' or ''),
-        `age`, `mean_fd`, `file`, `offset_mm`, `unsteady_volumes`, a tool's
+        `label` (the group, as the table has it), `session`, `site`, `family`, `sex` ('male',
+        'female' or ''), `age`, `mean_fd`, `file`, `offset_mm`, `unsteady_volumes`, a tool's
         `translation_mm` and `rotation_deg`, and the shares `coverage` and `interpolated`.
     scans: by `participant_id`, for every row without a reason.
     regions: a row per column of the series: `name`, and MNI `x`, `y`, `z` in mm (NaN if unknown).
@@ -160,6 +161,11 @@ class Cohort:
     @property
     def families(self) -> Ints:
         return family_numbers(self.included)
+
+    @property
+    def networks(self) -> NDArray:
+        """(region,): the name of each one's network or lobe. It is empty if none is known."""
+        return networks_of(self.regions)
 
     @property
     def volumes_cut(self) -> Ints:

@@ -32,7 +32,7 @@ from hodfc_utils.method import cleaning
 from hodfc_utils.method.covariance import log_covariance
 from hodfc_utils.method.subjects import FEWEST_REGIONS
 
-OPTIONAL_COLUMNS = {"site": "", "age": np.nan, "sex": "", "mean_fd": np.nan}
+OPTIONAL_COLUMNS = {"session": "", "site": "", "age": np.nan, "sex": "", "mean_fd": np.nan}
 BOTH_TISSUES = "tissue signals"
 MOST_EMPTY_SHARE = 0.1
 # Of the people. If empty regions would exclude more, the regions go instead.
@@ -328,8 +328,8 @@ def _count_everyone_once(people: pd.DataFrame, scans: dict[str, Scan]) -> list[s
     n = np.count_nonzero(people["resembles"] != "")
     note = (
         f"{n} scans are unusually like another, as those of one person or of two who move a lot "
-        "would be. Such scans count as one family, and stay in one fold. The column resembles of "
-        "tables/subjects.csv pairs them."
+        "would be. Such scans count as one family, which is never split between training and "
+        "testing. The column resembles of tables/subjects.csv pairs them."
     )
     return [note] if n else []
 

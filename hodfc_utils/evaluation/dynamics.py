@@ -49,6 +49,7 @@ class DynamicsTest(NamedTuple):
             "margin": self.margin,
             "trimmed_start_s": self.trimmed_s[0],
             "trimmed_end_s": self.trimmed_s[1],
+            "obstacle": self.obstacle,
         }
         return pd.DataFrame([row])
 

@@ -135,13 +135,19 @@ class Scorer:
         return np.array([group.mean() for group in groups])
 
     def roc(self, decisions: Floats) -> Floats:
-        """The true positive rate at each of `FALSE_POSITIVE_RATES`, averaged over folds."""
-        total = np.zeros(len(FALSE_POSITIVE_RATES))
-        for values, patients, controls, share, weight in self._folds_with_pairs(decisions):
-            cuts = np.r_[np.inf, np.unique(values[np.r_[patients, controls]])[::-1]][:, None]
-            false, true = ((values[rows] >= cuts) @ share[rows] for rows in (controls, patients))
-            total += weight * np.interp(FALSE_POSITIVE_RATES, false, true)
-        return total
+        """Find the true positive rate at each of `FALSE_POSITIVE_RATES`.
+
+        Each repeat's decisions are pooled, and the repeats' curves are averaged. A mean over folds
+        would promise too much, since the few controls of one fold are easily all cleared.
+        """
+        curves = []
+        for values in decisions:
+            order = np.argsort(-values, kind="stable")
+            is_last_of_its_value = np.diff(values[order], append=-np.inf) < 0
+            reached = (self._in_group * self.weights)[:, order].cumsum(axis=1)
+            true, false = reached[:, is_last_of_its_value] / reached[:, -1:]
+            curves.append(np.interp(FALSE_POSITIVE_RATES, np.r_[0, false], np.r_[0, true]))
+        return np.asarray(np.mean(curves, axis=0))
 
     @cached_property
     def _plain(self) -> "Scorer":

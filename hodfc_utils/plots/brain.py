@@ -123,7 +123,9 @@ def named_graph(weights: Floats, regions: pd.DataFrame, label: str) -> Figure:
     places = coordinates(regions)
     numbers = top + 1 if places is None else np.arange(len(top)) + 1
     names = (name[:32] + "…" * (len(name) > 32) for name in regions["name"].iloc[top])
-    lines = map("{}  {} ({})".format, numbers, names, degrees[top])
+    # A matrix in the order of networks has no numbers to look up.
+    line = "{1} ({2})" if places is None and theme.networks else "{0}  {1} ({2})"
+    lines = map(line.format, numbers, names, degrees[top])
     key.text(0.06, 0.5, "\n".join(["Region (connections)", *lines]), va="center", linespacing=1.6)
     key.set_axis_off()
     seen = _draw_graph(figure, axes, weights, regions, label, "xz")

@@ -14,13 +14,24 @@ from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from PIL import Image
+from scipy.optimize import isotonic_regression
 
-from hodfc_utils.arrays import Floats
+from hodfc_utils.arrays import Floats, Ints
 from hodfc_utils.plots.shared import theme
 
 GREY, PALE = "0.45", "0.85"
 # Differences between groups are on a far smaller scale, and so get colours of their own.
 DIVERGING, DIFFERENCES = "PuOr_r", "RdBu_r"
+
+LABELS = {
+    "n_edges": "Number of edges",
+    "max_degree": "Maximum degree",
+    "small_worldness": "Small-worldness",
+    "mean_hodfc": "Mean HodFC",
+    "static": "Static FC",
+}
+# No more names of networks fit along the side of a matrix.
+MOST_NETWORK_LABELS = 17
 
 
 class NotebookFigure(Figure):
@@ -75,6 +86,8 @@ def draw_matrix(
 ) -> AxesImage:
     """Draw a square matrix whose rows and columns are counted from 1.
 
+    A matrix of regions is put in the order of the atlas's networks or lobes, where those are known.
+
     Parameters
     ----------
     axes : Axes
@@ -89,13 +102,40 @@ def draw_matrix(
     -------
     AxesImage
     """
-    n = len(matrix)
+    n, networks = len(matrix), theme.networks
+    has_blocks = unit == "Region" and len(networks) == n
+    if has_blocks:
+        names = list(dict.fromkeys(networks))
+        order = np.argsort([names.index(name) for name in networks], kind="stable")
+        matrix = matrix[np.ix_(order, order)]
     image = axes.imshow(matrix, extent=(0.5, n + 0.5, n + 0.5, 0.5), **colours)
-    axes.set(title=textwrap.fill(title, 28), xlabel=unit, ylabel=unit)
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.set_title(textwrap.fill(title, 28))
+    if has_blocks:
+        _label_blocks(axes, names, np.array([networks.count(name) for name in names]))
+    else:
+        axes.set(xlabel=unit, ylabel=unit)
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator(4, integer=True))
     axes.spines[:].set_visible(False)
     return image
+
+
+def _label_blocks(axes: Axes, names: list[str], sizes: Ints) -> None:
+    """Draw lines between the networks of a matrix, and name each beside its block."""
+    ends, n = sizes.cumsum() + 0.5, int(sizes.sum())
+    axes.hlines(ends[:-1], 0.5, n + 0.5, color="0.2", linewidth=0.3)
+    axes.vlines(ends[:-1], 0.5, n + 0.5, color="0.2", linewidth=0.3)
+    # Small blocks would have their names on top of each other, so those are moved apart.
+    largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_NETWORK_LABELS])
+    gaps = np.arange(len(largest)) * n / max(len(largest), 13)
+    places = isotonic_regression((ends - sizes / 2)[largest] - gaps).x
+    places = places.clip(1, n - gaps[-1]) + gaps
+    labels = [names[k][:14] for k in largest]
+    axes.set_xticks(places, labels, rotation=90, fontsize="x-small")
+    spec = axes.get_subplotspec()
+    is_first = spec is None or spec.is_first_col()
+    axes.set_yticks(places if is_first else [], labels if is_first else [], fontsize="x-small")
+    axes.tick_params(length=0, pad=2)
 
 
 def without_diagonal(matrices: Floats) -> Floats:
@@ -231,5 +271,4 @@ def feature_label(name: str) -> str:
     """Write a name such as path_length as words. Any other text stays as it is."""
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         return name
-    labels = {"n_edges": "Edges", "small_worldness": "Small-worldness"}
-    return labels.get(name, name.replace("_", " ").capitalize())
+    return LABELS.get(name, name.replace("_", " ").capitalize())

@@ -56,8 +56,8 @@ def series_to_nodes(series: Floats, plan: WindowPlan, losfc: Floats) -> Figure:
     -------
     Figure
     """
-    figure, tr, length = new_figure(2.0), plan.trs[0], plan.lengths[0]
-    rows = figure.subfigures(3, 1, squeeze=False, height_ratios=[1, 1.25, 1])[:, 0]
+    figure, tr, length = new_figure(2.2), plan.trs[0], plan.lengths[0]
+    rows = figure.subfigures(3, 1, squeeze=False, height_ratios=[1, 1.55, 1])[:, 0]
     traces, matrices, nodes = rows[0].subplots(), rows[1].subplots(1, 3), rows[2].subplots()
     draw_traces(traces, series, tr)
     traces.set_ylabel("Regions")

@@ -65,7 +65,8 @@ def group_matrices(means: Floats, unit: str, label: str, scale: Scale = scale_of
     -------
     Figure
     """
-    figure, of_gap = new_figure(0.85), partial(centred_scale, colours=DIFFERENCES)
+    height = 1.0 if unit == "Region" and theme.networks else 0.85
+    figure, of_gap = new_figure(height), partial(centred_scale, colours=DIFFERENCES)
     panels, gap = figure.subplots(1, 3), means[:1] - means[1:]
     _draw(panels[:2], means, unit, label, theme.group_names, scale)
     _draw(panels[2:], gap, unit, "Difference in r", [" − ".join(theme.group_names)], of_gap)

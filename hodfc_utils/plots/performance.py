@@ -132,7 +132,7 @@ def tuning_curve(settings: Floats, curve: Floats, best: int, choices: Ints, labe
         edgecolor=GREY,
         linewidth=0.3,
     )
-    chosen.set(xlabel=label, ylabel="Folds that\nchose it")
+    chosen.set(xlabel=label, ylabel="Times\nchosen")
     chosen.yaxis.set_major_locator(MaxNLocator(2, integer=True))
     chosen.xaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10], integer=settings[0] >= 1))
     figure.align_ylabels()

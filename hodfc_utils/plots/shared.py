@@ -37,6 +37,8 @@ class Theme:
         The patients', and then the controls'.
     methods : dict
         Each method's title by its name, with the leading method first.
+    networks : list of str
+        The network or lobe of each region. It is empty if they are not known.
     losfc_label, hodfc_label : str
         What an axis calls these. The unit r is left out once their step has been edited.
     """
@@ -44,6 +46,7 @@ class Theme:
     group_names: tuple[str, str] = ("Patients", "Controls")
     kind: str = ""
     methods: dict[str, str] = field(default_factory=dict)
+    networks: list[str] = field(default_factory=list)
     losfc_label: str = "LosFC (r)"
     hodfc_label: str = "HodFC (r)"
 
@@ -69,8 +72,8 @@ class Theme:
             "linewidth": 1.0 if place else 1.6,
         }
 
-    def describe(self, kind: str, group_names: tuple[str, str]) -> None:
-        self.kind, self.group_names = kind, group_names
+    def describe(self, kind: str, group_names: tuple[str, str], networks: list[str]) -> None:
+        self.kind, self.group_names, self.networks = kind, group_names, networks
 
     def label_steps(self, edited: Collection[str]) -> None:
         self.losfc_label = "LosFC" if "connections" in edited else Theme.losfc_label

@@ -1,4 +1,4 @@
-"""The report's page, its tables, and the words that several notebooks need."""
+"""The report: its page, its tables, and the templates that its text is written from."""
 
 import lazy_loader
 
@@ -7,17 +7,6 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submod_attrs={
         "headings": ["by_method", "result_first", "worded"],
         "page": ["Question"],
-        "wording": [
-            "counted",
-            "differing",
-            "group_verdict",
-            "joined",
-            "main_range",
-            "p_text",
-            "points_text",
-            "relevance",
-            "seconds",
-            "too_few",
-        ],
+        "wording": ["joined", "seconds"],
     },
 )

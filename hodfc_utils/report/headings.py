@@ -36,6 +36,9 @@ HEADINGS = {
     "p_paper": "p (paper)",
     "p_permutation": "p (permutation)",
     "n": "People",
+    "n_cut": "Scans cut",
+    "out_of": "Out of",
+    "without_strata": "Unweighted",
     "r": "r",
     "step_s": "Step (s)",
     "step_volumes": "Step (volumes)",
@@ -67,6 +70,7 @@ def heading(column: str, unit: str = "") -> str:
     if unit and not column.startswith("ci_"):
         return f"{heading(column)} ({unit})"
     of_groups = dict(zip(("patients", "controls"), theme.group_names, strict=True))
+    of_groups["share_as_patients"] = f"On the side of {theme.group_names[0]}"
     return (HEADINGS | of_groups).get(column, column.replace("_", " ").capitalize())
 
 
@@ -85,7 +89,7 @@ def worded(values: pd.Series) -> pd.Series:
     titles = {
         "feature": {},
         "method": theme.methods,
-        "measure": theme.methods | {"mean_hodfc": "Mean HodFC", "static": "Static FC"},
+        "measure": {name: f"{title} decision" for name, title in theme.methods.items()},
         "protocol": PROTOCOL_NAMES,
     }.get(str(values.name))
     if titles is None:
@@ -120,7 +124,7 @@ def result_first(tests: pd.DataFrame) -> pd.DataFrame:
         ]
         for group in ("patients", "controls")
     }
-    return tests[[*first, "p_paper"]].assign(**spreads)
+    return tests.filter([*first, "p_paper"]).assign(**spreads)
 
 
 def by_method(results: pd.DataFrame) -> pd.DataFrame:

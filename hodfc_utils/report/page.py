@@ -16,6 +16,7 @@ from hodfc_utils.cohort.model import Cohort
 from hodfc_utils.cohort.parameters import PATH_PARAMETERS
 from hodfc_utils.cohort.prepare import idle_settings
 from hodfc_utils.plots.shared import CREDITS
+from hodfc_utils.report.findings import TEMPLATES, Findings
 from hodfc_utils.report.tables import ShownTable
 
 
@@ -30,12 +31,14 @@ class Question(StrEnum):
     ACCURACY = "How well can the groups be told apart?"
     BASELINES = "How do the other methods compare?"
     CHANCE = "Is it above chance?"
+    PAPER = "How does this run compare with the paper?"
     CONFOUNDS = "Is it motion, age or site?"
     DYNAMIC = "Is it dynamic?"
     ADDED = "Does it add anything to static connectivity?"
     SETTINGS = "Does it depend on the settings?"
     RELIABLE = "Is the measure reliable?"
     GROUPS = "Do the graph features differ between the groups?"
+    STATES = "Do the groups use the connectivity states differently?"
     WHERE = "Where in the brain do the groups differ?"
     SCORES = "Does it follow the symptoms?"
     NEW_PEOPLE = "Where do new people fall?"
@@ -43,15 +46,14 @@ class Question(StrEnum):
 
 # The two places for a sentence that are no questions.
 SUMMARY, METHODS = Question.SUMMARY, "methods"
+QUESTIONS = set(Question)
 # Parameters whose values can hold an id.
 PRIVATE = {*PATH_PARAMETERS, "files", "exclude", "session", "style"}
 
+# The page shows the start of a longer table, and the workbook has it all.
+MOST_ROWS = 50
+
 Item = dict[str, Any]
-
-
-def contender(title: str, rank: int, result: str, brief: str) -> Item:
-    """A method's claim to lead the report. Of those that ran, the one of lowest rank does."""
-    return {"kind": "method", "title": title, "rank": rank, "text": result, "brief": brief}
 
 
 def numbered(items: list[Item]) -> list[Item]:
@@ -80,32 +82,29 @@ def numbered(items: list[Item]) -> list[Item]:
     return placed
 
 
-def render(
-    items: list[Item],
-    shown: list[Item],
-    cohort: Cohort | None,
-    parameters: dict[str, Any],
-    **lists: Sequence[Any],
-) -> str:
-    """items: what the steps said and saved. shown: from `numbered`.
+def render(items: list[Item], shown: list[Item], findings: Findings, **lists: Sequence[Any]) -> str:
+    """Write the page. items: what the steps said and saved. shown: the result of `numbered`.
 
     lists: `versions`, the `missing` and `older` notebooks, and the `edited` steps of the method.
     """
-    methods = [item for item in items if item["kind"] == "method"]
-    lead, findings = min(methods, key=lambda m: m["rank"], default=None), []
-    for item in items:
-        if item is lead:
-            findings.append(item | {"question": SUMMARY, "text": item["brief"]})
-        if item["kind"] in ("finding", "method"):
-            findings.append({"question": Question.ACCURACY if item is lead else None} | item)
+    cohort, stored = findings.cohort, _stored_text(items, findings.has_older_lead)
+    parameters = {name: value for name, value in findings.parameters.items() if value is not None}
 
     def under(place: str | None) -> dict[str, Any]:
-        said = [finding for finding in findings if finding["question"] == place]
-        return {"title": place, "said": said, "shown": [i for i in shown if i["place"] == place]}
+        said = [finding for finding in stored if finding["question"] == place]
+        written = findings.paragraphs(Question(place).name.lower()) if place in QUESTIONS else []
+        return {
+            "title": place,
+            "said": said,
+            "text": [*written, *filter(None, [" ".join(finding["text"] for finding in said)])],
+            "shown": [item for item in shown if item["place"] == place],
+        }
 
-    paragraphs: dict[str, list[str]] = {}
+    paragraphs = findings.methods_text()
     for finding in under(METHODS)["said"]:
         paragraphs.setdefault(finding.get("under", ""), []).append(finding["text"])
+    ran = [item for item in items if "rank" in item and not item.get("problem")]
+    lead = min(ran, key=lambda item: item["rank"], default=None)
     left_out = None
     if cohort and parameters.get("report_ids") and not cohort.subjects["included"].all():
         rows = cohort.subjects[~cohort.subjects["included"]]
@@ -115,16 +114,17 @@ def render(
         cohort=cohort,
         credit=CREDITS.get(cohort.kind, "") if cohort else "",
         summary=under(SUMMARY),
-        answers=[each for each in map(under, _questions(items)) if each["said"] or each["shown"]],
+        answers=[each for each in map(under, _questions(items)) if each["text"] or each["shown"]],
         about_the_cohort=Question.DATA,
         paragraphs=paragraphs,
-        references=references(" ".join(finding["text"] for finding in under(METHODS)["said"])),
+        references=references(" ".join(text for texts in paragraphs.values() for text in texts)),
         paper=under("A")["shown"],
         shown_above=[item for item in shown if item["paper"] and item["place"] != "A"],
         supporting=under("B")["shown"],
         findings=under(None)["said"],
         left_out=left_out,
         parameters=_parameter_table(parameters, cohort),
+        most_rows=MOST_ROWS,
         with_ids=parameters.get("report_ids", False),
         **lists,
     )
@@ -143,11 +143,26 @@ def references(text: str) -> list[dict[str, str]]:
 
 @cache
 def _template() -> jinja2.Template:
-    text = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
+    text = (TEMPLATES / "page.html.jinja").read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode("ascii")
-    environment.filters["as_table"] = lambda item: ShownTable(item["header"], item["rows"])
+    environment.filters["as_table"] = lambda item: ShownTable(
+        item["header"], item["rows"][:MOST_ROWS]
+    )
     return environment.from_string(text)
+
+
+def _stored_text(items: list[Item], has_older_lead: bool) -> list[Item]:
+    """List the sentences of `say` and `finish`, and the methods' results in an older run."""
+    methods = [item for item in items if item["kind"] == "method"]
+    lead = min(methods, key=lambda item: item["rank"]) if has_older_lead else None
+    stored = []
+    for item in items:
+        if item is lead:
+            stored.append(item | {"question": SUMMARY, "text": item["brief"]})
+        if item["kind"] in ("finding", "method"):
+            stored.append({"question": Question.ACCURACY if item is lead else None} | item)
+    return stored
 
 
 def _questions(items: list[Item]) -> list[str]:
@@ -162,9 +177,15 @@ def _repeats(item: Item, later: Item) -> bool:
     ):
         return False
     mine, theirs = (
-        [set(zip(i["header"], row, strict=True)) for row in i["rows"]] for i in (item, later)
+        [set(zip(i["header"], row, strict=True)) for row in i["rows"][:MOST_ROWS]]
+        for i in (item, later)
     )
-    return bool(item.get("question")) and all(any(row <= other for other in theirs) for row in mine)
+    is_short = len(item["rows"]) <= MOST_ROWS
+    return (
+        is_short
+        and bool(item.get("question"))
+        and all(any(row <= other for other in theirs) for row in mine)
+    )
 
 
 def _parameter_table(parameters: dict[str, Any], cohort: Cohort | None) -> ShownTable:

@@ -5,7 +5,8 @@ import numbers
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import pandas as pd
 
@@ -21,6 +22,11 @@ LATEX_SPECIALS = str.maketrans(
     | {"−": "$-$", "–": "--", "χ": r"$\chi$", "²": "$^2$"}
 )
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+# These stay text in a table that is read back, even if they look like numbers or like "NA".
+TEXT_COLUMNS = (
+    *("participant_id", "session", "label", "group", "family", "site", "resembles", "reason"),
+    *("method", "measure", "feature", "score", "term", "region", "problem", "obstacle"),
+)
 LONGEST_NAME, LONGEST_UNWRAPPED = 20, 40
 # MathJax would typeset a pair of dollar signs in someone's label.
 NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
@@ -111,7 +117,7 @@ class ShownTable:
 
     @cached_property
     def text_columns(self) -> list[bool]:
-        number = re.compile(r"[−<\d. ]*")
+        number = re.compile(r"[−<\d. %]*")
         columns = range(len(self.header))
         return [not all(number.fullmatch(row[c]) for row in self.rows) for c in columns]
 
@@ -126,6 +132,16 @@ def to_csv(table: pd.DataFrame) -> str:
     safe = table.copy()
     safe[words.columns] = words.map(as_text)
     return str(safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n"))
+
+
+def from_csv(source: Path | IO[bytes]) -> pd.DataFrame:
+    """Read a table as it was before `to_csv`. Missing text is empty, and a missing number NaN."""
+    text = dict.fromkeys(TEXT_COLUMNS, str)
+    table = pd.read_csv(source, dtype=text, keep_default_na=False, na_values=[""])
+    for name in table.columns.intersection(TEXT_COLUMNS):
+        cells = table[name].fillna("")
+        table[name] = cells.str.replace(rf"^'(?={FORMULA.pattern})", "", regex=True)
+    return table
 
 
 def _shown(value: Any, column: str, unit: str) -> str:

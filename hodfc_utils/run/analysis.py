@@ -29,7 +29,7 @@ from hodfc_utils.method.windows import WindowPlan
 from hodfc_utils.plots.shared import theme
 from hodfc_utils.run.bypass import check_results
 from hodfc_utils.run.checks import folds_of
-from hodfc_utils.run.classifier import as_classifier, described
+from hodfc_utils.run.classifier import as_classifier
 from hodfc_utils.run.cohort_step import CohortStep
 from hodfc_utils.run.method_steps import Defined, load_steps
 from hodfc_utils.run.parameters import LOOKS
@@ -130,11 +130,6 @@ class Analysis(CohortStep):
         """The run's classifier: from features and a `Split` to the test subjects' decisions."""
         return as_classifier(self.parameters.classifier)
 
-    @property
-    def classifier_description(self) -> str:
-        """What the methods text calls the run's classifier."""
-        return described(self.classifier)
-
     def fine_windows(self, step_s: float) -> FineWindows:
         """Cut the scans into windows of the run's length and shape, one every `step_s` seconds."""
         length_s, shape = self.parameters.window_s, self.parameters.window_shape
@@ -149,15 +144,6 @@ class Analysis(CohortStep):
             else:
                 self.note(f"{name} is the paper's, so the package's faster version runs for it.")
         self.note(defined.advice())
-
-    def describe_step(self, name: str, as_in_the_paper: str) -> str:
-        """Give a step's sentence for the methods text: this one, unless the step was edited."""
-        if name not in self._load_steps().edited:
-            return as_in_the_paper
-        return (
-            f"We edited the step {name}, which therefore differs from the paper's [describe your "
-            "version here: Appendix C gives its code]."
-        )
 
     def cached(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         """Call a function, or read what the same code returned for the same arguments before.

@@ -17,15 +17,14 @@ from hodfc_utils.errors import InputError
 from hodfc_utils.plots.scans import quality
 from hodfc_utils.plots.shared import theme
 from hodfc_utils.report import participants
-from hodfc_utils.report.page import METHODS, Question
+from hodfc_utils.report.page import Question
 from hodfc_utils.report.tables import ShownTable
-from hodfc_utils.report.wording import relevance
 from hodfc_utils.run.checks import check_step
 from hodfc_utils.run.inputs import content_hash
 from hodfc_utils.run.preflight import Reading, read_scans
 from hodfc_utils.run.project import COHORT_NOTEBOOK
 from hodfc_utils.run.status import COHORT, array_file
-from hodfc_utils.run.step import Step, findings
+from hodfc_utils.run.step import Step
 
 SCANS = "tables/scans.csv"
 
@@ -71,34 +70,22 @@ class CohortStep(Step):
         return cohort
 
     def account_for(self, everyone: Cohort) -> Account:
-        """Save every table and sentence that counts the participants.
+        """Save every table that counts the participants.
 
         Notebook 01 calls this. With test sites or new people, notebook 02 calls it again, since
         only then is it known who can fill the windows. Its account replaces the first.
         """
-        cohort, kinds = everyone.of(TRAINING, TEST), participants.reasons_of(everyone)
+        cohort = everyone.of(TRAINING, TEST)
         groups = participants.cohort_table(cohort.included)
         self.save_csv("subjects", everyone.subjects)
         if self._number != COHORT_NOTEBOOK:
             self._update_scans(everyone)
-        self.say(
-            "cohort",
-            participants.who(cohort, kinds),
-            relevance(cohort),
-            participants.cost_of_cutting(cohort),
-            participants.columns_used(cohort),
-            participants.imbalance(groups),
-            answering=Question.DATA,
-            brief=f"We studied the resting-state scans of {len(cohort)} people, "
-            f"{participants.sizes(cohort)}.{participants.held_out(cohort)} {relevance(cohort)}",
-        )
-        texts = participants.data_text(cohort), participants.exclusions_text(kinds)
-        self._items["methods cohort"] = findings(texts, METHODS, under="Participants and data")
         return Account(
             self.save_table(
                 "exclusions",
                 participants.exclusions_table(everyone),
-                "Exclusions, by reason and group.",
+                "Who was left out, by reason and group. "
+                "A further scan of a person, or a file that matches nobody, is in neither group.",
                 Question.DATA,
             ),
             self.save_table(
@@ -111,7 +98,7 @@ class CohortStep(Step):
             self.save_table(
                 "sites",
                 participants.sites_table(cohort),
-                "Subjects at each site and TR, and what cutting cost.",
+                "Subjects at each site and TR, and the share of their volumes that was cut.",
             ),
             self.save_figure(
                 "quality",
@@ -157,4 +144,7 @@ class CohortStep(Step):
 
     def _meet(self, cohort: Cohort) -> None:
         check_step(self._record.parameters, cohort, self.parameters)
-        theme.describe(cohort.kind, self.parameters.group_names or cohort.group_names)
+        theme.describe(
+            cohort.kind, self.parameters.group_names or cohort.group_names, cohort.networks.tolist()
+        )
+        self._described = cohort

@@ -22,8 +22,6 @@ from hodfc_utils.evaluation.validation import (
     validate,
 )
 from hodfc_utils.plots.shared import theme
-from hodfc_utils.report import page, wording
-from hodfc_utils.report.page import Question
 from hodfc_utils.run.analysis import Analysis
 from hodfc_utils.run.classifier import as_classifier, described
 from hodfc_utils.run.methods import Method, Methods
@@ -35,7 +33,6 @@ from hodfc_utils.run.project import (
     is_left_out,
 )
 from hodfc_utils.run.status import METHOD, array_file
-from hodfc_utils.run.step import findings
 
 
 class Run(Analysis):
@@ -181,20 +178,19 @@ class Run(Analysis):
         with_static = decisions[1:].reshape(-1, nested.shape[1])
         method = Method(name, title, "", nested, paper, with_static, shuffled, new, tuple(learned))
 
-        sentences = [description or f"We also tested {title}."]
-        if classifier is not None and not description:
-            sentences.append(f"It was classified by {described(model)}.")
-        if len(nested) < len(self.scorer.folds.assignment):
-            sentences.append(f"{title} ran, and is compared, on {len(nested)} of the repeats.")
+        if not description:
+            description = f"We also tested {title}."
+            if classifier is not None:
+                description += f" It was classified by {described(model)}."
         learns_from = "" if folds.n_training or not learns else "labels" if uses_labels else "scans"
-        self._keep(method, learns_from, sentences)
+        self._keep(method, learns_from, description)
         return method
 
     def leave_out_if(self, problem: str, name: str, title: str) -> None:
         """If `problem` is not empty, give it as this method's result, and end the notebook."""
         if problem:
             self._store(Method(name, title, problem=problem))
-            self.say(f"no {name}", f"{title} is left out: {problem}.", answering=Question.BASELINES)
+            self.note(f"{title} is left out: {problem}.")
             self.finish()
             # papermill takes this exit for a success. IPython would add advice on how to quit.
             warnings.filterwarnings("ignore", "To exit: use")
@@ -218,11 +214,14 @@ class Run(Analysis):
     def _store(self, method: Method) -> None:
         self._added[method.name] = method
         self._introduce(method)
+        record = {"kind": "scores", "name": method.name, "title": method.title}
+        rank = list(theme.methods).index(method.name)
+        self._items[f"method {method.name}"] = [record | {"rank": rank, "problem": method.problem}]
         self._write(
             array_file(self._number, METHOD.format(method.name)), np.savez, **method.to_arrays()
         )
 
-    def _keep(self, method: Method, learns_from: str, sentences: list[str]) -> None:
+    def _keep(self, method: Method, learns_from: str, description: str) -> None:
         self._store(method)
         alone = Methods({method.name: method})
         # The notebook that deals the folds keeps its methods' predictions in one table.
@@ -230,18 +229,11 @@ class Run(Analysis):
             self._save_predictions("predictions", self.methods)
         else:
             self._save_predictions(f"predictions_{method.name}", alone)
-        table = self.scorer.table(alone.decisions)
-        result = wording.accuracy(table, self.scored, learns_from)
-        who = "the test sites' people" if self.scorer.folds.n_training else "unseen people"
-        brief = (
-            f"In {who}, {method.title} has a balanced accuracy of "
-            f"{wording.score_text(table.iloc[0])}, where guessing gets 50%."
-        )
-        self._items[f"method {method.name}"] = [
-            page.contender(method.title, list(theme.methods).index(method.name), result, brief),
-            *findings(sentences, page.METHODS, under="Methods compared"),
-        ]
-        self.note(result)
+        nested, paper = self.scorer.table(alone.decisions).to_dict("records")
+        (record,) = self._items[f"method {method.name}"]
+        record |= {"nested": nested, "paper": paper, "learns_from": learns_from}
+        record |= {"description": description, "usual_classifier": described(self.classifier)}
+        self.note(*self._findings().paragraphs("method", method=record))
 
     def _save_predictions(self, name: str, methods: Methods) -> None:
         people, tables = self.cohort.included[["participant_id", "group"]], []

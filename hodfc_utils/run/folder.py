@@ -52,6 +52,7 @@ class Record(BaseModel):
     notebook: str | None = None  # the hash of its code, which formats 1 and 2 did not record
     edited_steps: dict[str, EditedStep] = {}  # those that it defines, by name
     earlier_steps: dict[str, str] = {}  # the hashes of those that earlier notebooks had edited
+    is_templated: bool = False  # Formats 1 and 2 stored their text, and lack some of the tables.
     # Set by the runner: that a stray Run All must not replace the step, and what code ran.
     protected: bool = False
     code: str | None = None

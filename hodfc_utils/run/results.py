@@ -12,7 +12,7 @@ from hodfc_utils.run.folder import REPORT, RunFolder
 from hodfc_utils.run.parameters import LOOKS
 from hodfc_utils.run.status import Status
 
-TEXT_COLUMNS = ("participant_id", "label", "family", "site", "resembles", "method")
+TEXT_COLUMNS = ("participant_id", "session", "label", "family", "site", "resembles", "method")
 
 
 class Results:

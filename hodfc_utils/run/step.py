@@ -16,18 +16,20 @@ import pandas as pd
 from IPython.display import display
 from matplotlib.figure import Figure
 
+from hodfc_utils.cohort.model import Cohort
 from hodfc_utils.errors import InputError
 from hodfc_utils.plots.canvas import fix_layout
 from hodfc_utils.plots.files import OF_PIXELS, pixel_file, pixels_of, vector_file
 from hodfc_utils.plots.shared import theme
-from hodfc_utils.report.page import METHODS, SUMMARY
+from hodfc_utils.report.findings import Findings
+from hodfc_utils.report.page import METHODS, SUMMARY, Question
 from hodfc_utils.report.tables import Sentence, ShownTable, to_csv
 from hodfc_utils.report.wording import joined
 from hodfc_utils.run.folder import Record, RunFolder
 from hodfc_utils.run.inputs import fingerprint
 from hodfc_utils.run.parameters import Parameters, names_in, validate
 from hodfc_utils.run.project import RUNNER_FOLDER, Project
-from hodfc_utils.run.reporting import write_report
+from hodfc_utils.run.reporting import findings_of, items_of, write_report
 from hodfc_utils.run.session import session
 from hodfc_utils.run.source import Notebook
 from hodfc_utils.run.status import ITEMS, Status, array_file
@@ -66,17 +68,25 @@ class Step:
         self._record = Record(
             parameters=mine | extra,
             versions=versions(),
+            is_templated=True,
             earlier_steps=self._status().steps_edited_before(number),
         )
         self._files: dict[str, bytes] = {}
         self._arrays: dict[str, Any] = {}
         self._items: dict[str, list[dict[str, Any]]] = {}
         self._has_finished = False
+        self._described: Cohort | None = None
         self.parameters = Choices(self._choice)
 
     def load(self, name: str, mmap_mode: Literal["r"] | None = None) -> Any:
         """Read an array that an earlier notebook saved, such as ``"losfc"``."""
         return np.load(self._earlier_array(f"{name}.npy"), mmap_mode)
+
+    @property
+    def tables(self) -> list[str]:
+        """The names of the tables that earlier notebooks saved, for `load_table`."""
+        earlier = (record for n, record in self._status().current().items() if n < self._number)
+        return [Path(file).stem for each in earlier for file in each.written if ".csv" in file]
 
     def load_table(self, name: str) -> pd.DataFrame:
         """Read a table that an earlier notebook saved, by its name without ``.csv``."""
@@ -159,6 +169,19 @@ class Step:
         marked = table.assign(data="simulated") if theme.simulated else table
         self._write_text(f"tables/{name}.csv", to_csv(marked))
 
+    def save_text(self, file_name: str, text: str) -> None:
+        """Keep a text file for another program, among the run's tables."""
+        self._write_text(f"tables/{file_name}", text)
+
+    def answer(self, question: Question) -> None:
+        """Show what this notebook's tables, as saved so far, add to the report's answer.
+
+        The text comes from the question's template, which the report is written from too.
+        """
+        template = question.name.lower()
+        before = self._findings(with_own=False).paragraphs(template)
+        self.note(*(text for text in self._findings().paragraphs(template) if text not in before))
+
     def show(self, table: pd.DataFrame) -> ShownTable:
         """Round a table for reading, without saving it."""
         return ShownTable.of(table)
@@ -166,7 +189,7 @@ class Step:
     def say(
         self, name: str, sentence: str, *more: str, answering: str | None = None, brief: str = ""
     ) -> None:
-        """State a finding, here and in the report.
+        """State a finding of your own, here and in the report.
 
         Parameters
         ----------
@@ -199,7 +222,7 @@ class Step:
         Parameters
         ----------
         *methods : str
-            Its sentences for the methods text. Empty ones are left out.
+            Sentences of your own for the methods text. Empty ones are left out.
         under : str
             The heading of their paragraph.
         """
@@ -234,6 +257,17 @@ class Step:
                     self.note(f"The results of step {number} are removed: its notebook is gone.")
             write_report(self._folder, self._project.notebooks)
         self._has_finished = True
+
+    def _findings(self, with_own: bool = True) -> Findings:
+        """Gather the earlier notebooks' tables for a template. No result depends on them."""
+        path, current = self._folder.path, self._status().current()
+        records = {number: record for number, record in current.items() if number < self._number}
+        items = items_of(path, records)
+        if not with_own:
+            return findings_of(path, records, items, self._described)
+        items += [item for saved in self._items.values() for item in saved]
+        records[self._number] = self._record
+        return findings_of(path, records, items, self._described, self._files)
 
     def _check_finished(self) -> None:
         session.check_finished(self, self._reread(), self._extra)

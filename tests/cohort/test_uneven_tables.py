@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose
 
 from hodfc_utils.cohort.covariates import adjustment_for, scores_of
 from hodfc_utils.errors import InputError
-from hodfc_utils.report.participants import columns_used
 from tests import small
 from tests.cohort.layouts import cohort_in, write_plain
 from tests.lessons import defined_in
+from tests.verdicts import said
 
 N = 24
 RNG, LABELS = np.random.default_rng(0), np.arange(N) % 2
@@ -74,7 +74,7 @@ HEADINGS = {
 def test_an_unusual_heading_is_found_and_named(read, role, heading):
     cohort = read({heading: VALUES[role]})
     assert cohort.included[role].tolist() == VALUES[role].tolist()
-    assert f'"{heading}" for' in columns_used(cohort)
+    assert f'"{heading}" for' in said("data", cohort)
     assert len(adjustment_for(cohort, ["auto", heading]).terms) == 1
 
 
@@ -125,9 +125,9 @@ def test_an_unused_column_in_which_the_groups_differ_is_named(read):
     cohort = read(
         {"coil": np.where(LABELS, "8ch", "32ch"), "weight": 70 + MMSE, "x": MMSE + 20 * LABELS}
     )
-    unused = defined_in("06").unused_columns
-    assert ': "coil" and "x".' in unused(cohort, adjustment_for(cohort, ["auto"]))
-    assert ': "coil".' in unused(cohort, adjustment_for(cohort, ["x"]))
+    for covariates, names in ((["auto"], ["coil", "x"]), (["x"], ["coil"])):
+        terms = defined_in("06").terms_of(cohort, adjustment_for(cohort, covariates))
+        assert terms.query("status == 'unused'")["term"].tolist() == names
 
 
 def test_codes_for_missing_are_gaps_and_are_counted(read):

@@ -1,16 +1,20 @@
 import networkx as nx
 import numpy as np
 import pandas as pd
+import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
+from hodfc_utils import plots
 from hodfc_utils.cohort.aal import aal_regions
+from hodfc_utils.cohort.networks import networks_of
 from hodfc_utils.evaluation.connections import connected_sets, connection_tests, fisher_z
 from hodfc_utils.evaluation.strata import make_design, shuffled_labels
 from tests.lessons import defined_in
+from tests.verdicts import said
 
 N_REGIONS = 12
 PAIRS = list(zip(*np.triu_indices(N_REGIONS, 1), strict=True))
@@ -101,12 +105,17 @@ def test_a_planted_set_is_recovered_and_age_is_not():
 
 
 def test_the_verdict_says_what_was_found():
-    where, table = defined_in("14").where, cohort(0.8)[-1]
-    assert "finds a set of 6 connections, higher in" in where(table, 39)
-    assert "finds a set of 6 connections, lower in" in where(table.assign(t=-table["t"]), 39)
-    assert "5 shuffles are too few" in where(table, 5)
+    def where(table, n_shuffles):
+        return said("where", connections=table, n_permutations=n_shuffles)
+
+    table = cohort(0.8)[-1]
+    assert "set of 6 connections, which is higher in the Ill" in where(table, 39)
+    assert "set of 6 connections, which is lower in" in where(table.assign(t=-table["t"]), 39)
+    assert "no verdict on the connections: with 5 shuffles" in where(table, 5)
     nothing = where(table[table["p"] > 0.1], 39)
-    assert all(words in nothing for words in ("none differs", "leaves none", "finds no set"))
+    assert all(
+        words in nothing for words in ("none is shown", "It finds none", "finds no connected")
+    )
 
 
 def test_lobes_networks_and_their_counts():
@@ -118,7 +127,19 @@ def test_lobes_networks_and_their_counts():
         "networks.Salience.ACC",
         "x",
     ]
-    assert list(notebook.networks_of(names)) == ["Limbic", "Cerebellum", "Default", "Salience", ""]
-    assert all(notebook.networks_of(aal_regions()["name"]))
+    networks = networks_of(pd.DataFrame({"name": names}))
+    assert list(networks) == ["Limbic", "Cerebellum", "Default", "Salience", "Other"]
+    assert "Other" not in networks_of(aal_regions())
+    assert not len(networks_of(pd.DataFrame({"name": ["x"]})))
     counts = notebook.counts_by(np.array([5, -5, 0, 0]), lobe=np.array(list("aaab")))
     assert counts.to_numpy().tolist() == [["a", 1, 1, 3]]
+
+
+def test_a_matrix_of_regions_is_drawn_in_labelled_blocks(monkeypatch):
+    monkeypatch.setattr(plots.theme, "networks", ["Visual", "Motor", "Visual"])
+    axes, matrix = plots.new_figure().subplots(), np.arange(9.0).reshape(3, 3)
+    image = plots.draw_matrix(axes, matrix, "Region")
+    assert image.get_array().tolist() == [[0, 2, 1], [6, 8, 7], [3, 5, 4]]
+    assert [label.get_text() for label in axes.get_xticklabels()] == ["Visual", "Motor"]
+    assert axes.get_xticks().tolist() == pytest.approx([1.5, 3], abs=0.01)
+    assert plots.draw_matrix(axes, matrix, "Window").get_array().tolist() == matrix.tolist()

@@ -20,6 +20,7 @@ from hodfc_utils.method.fast.graph_features import COLUMNS as FEATURES
 from hodfc_utils.method.gnc_hodfc import learn
 from tests import small
 from tests.lessons import defined_in
+from tests.verdicts import said
 
 LABELS = np.arange(40) % 2
 AGES, NOISE, MEASURE = np.random.default_rng(0).normal(size=(3, 40))
@@ -59,15 +60,17 @@ def related(name, measure, covariates=("auto",), **extras):
 @pytest.mark.parametrize(
     ("score", "measure", "words"),
     [
-        (9 * LABELS + NOISE, 9 * LABELS + MEASURE, "No measure is shown to follow MMSE"),
-        (9 * AGES + NOISE, 9 * AGES + MEASURE, "No measure is shown to follow MMSE"),
+        (9 * LABELS + NOISE, 9 * LABELS + MEASURE, "No measure is shown to correlate"),
+        (9 * AGES + NOISE, 9 * AGES + MEASURE, "No measure is shown to correlate"),
         (np.where(LABELS, NOISE - 9 * MEASURE, np.nan), MEASURE, "(r = −0.99 in 20 people"),
-        (1.0 * LABELS, MEASURE, "MMSE has no test"),
-        (np.full(40, np.nan), MEASURE, "MMSE has no test"),
+        (1.0 * LABELS, MEASURE, 'no test of "MMSE"'),
+        (np.full(40, np.nan), MEASURE, 'no test of "MMSE"'),
     ],
 )
 def test_the_verdict_on_a_score(score, measure, words):
-    assert words in defined_in("15").verdict(related("MMSE", measure, MMSE=score))
+    assert words in said(
+        "scores", scores=related("MMSE", measure, MMSE=score).drop(columns="points")
+    )
 
 
 def test_a_score_is_never_its_own_covariate():
@@ -102,22 +105,3 @@ def test_the_simulators_set_and_score_are_found_only_if_planted(is_planted):
     )
     found = defined_in("15").relate("score", nine, cohort, adjustment)
     assert (holm(found["p"]) <= 0.05).any() == is_planted
-
-
-@pytest.mark.parametrize(
-    ("r", "n_windows", "words"),
-    [
-        (0.1, 4, "agree poorly between the two halves of a scan, so they can show little."),
-        (0.7, 4, "agree well between the two halves of a scan."),
-        (np.nan, 0, "is unknown."),
-        (np.nan, 4, "is unknown."),
-    ],
-)
-def test_the_verdict_on_reliability(r, n_windows, words):
-    table = pd.DataFrame(
-        {"r": [r] * 10 + [0.5], "n": 40, "in_surrogates": 0, "share_complete": 0.47}
-    )
-    in_full, brief = defined_in("17").verdict(table, n_windows)
-    assert brief.endswith(words)
-    assert "static connection has r = 0.50" in in_full
-    assert ("47% of these graphs" in in_full) == np.isfinite(r)

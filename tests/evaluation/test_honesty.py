@@ -22,7 +22,7 @@ from hodfc_utils.method.classifiers import svm
 from hodfc_utils.method.cleaning import ideal_filter
 from hodfc_utils.method.gnc_hodfc import learn
 from tests import small
-from tests.lessons import defined_in
+from tests.verdicts import said
 
 BAND = (0.01, 0.1)
 
@@ -65,7 +65,8 @@ def verdict(observed, made, labels):
     design = make_design(labels)
     both = np.column_stack([made.mean(axis=0), observed - made.mean(axis=0)])
     parts = small.group_tests(both, design, shuffled_labels(design, 199, 0), ["static", "dynamic"])
-    return defined_in("12").kind_of_difference(parts, 199, "")
+    test = dynamics.DynamicsTest(None).table(observed, made)
+    return said("dynamic", dynamics=test, static_and_dynamic=parts)
 
 
 def test_with_no_effect_nested_is_at_chance_and_p_is_uniform():
@@ -217,13 +218,14 @@ def test_the_simulated_difference_vanishes_in_surrogates():
 
     made, accuracy = surrogates.on_surrogates(analysis, scans, 19, 0)
     observed = mean_hodfc(cohort.series)
-    assert "is dynamic," in verdict(observed, made, cohort.labels)
+    assert "only in the dynamic part" in verdict(observed, made, cohort.labels)
     assert accuracy.mean() == pytest.approx(0.5, abs=0.05)
-    test = dynamics.DynamicsTest(scans).table(observed, made).iloc[0]
-    assert defined_in("12").is_it_dynamic(test, "").startswith("Connectivity changes")
+    assert "So connectivity changes more" in verdict(observed, made, cohort.labels)
 
 
 def test_a_static_difference_survives_in_surrogates_and_is_called_static():
     labels = np.arange(60) % 2
     series = small.scans(0, np.zeros(60), n_regions=32, strengths=1.0 + labels)
-    assert "is static," in verdict(mean_hodfc(filtered(series)), in_surrogates(series, 0), labels)
+    assert "only in the static part" in verdict(
+        mean_hodfc(filtered(series)), in_surrogates(series, 0), labels
+    )

@@ -121,7 +121,8 @@ def test_a_site_with_one_group_is_not_scored():
     assert {name for name in before if before[name] != after[name]} == {"accuracy"}
 
 
-def test_the_area_under_the_mean_roc_curve_is_the_auc():
+def test_a_roc_curve_pools_each_repeats_weighted_decisions():
     scorer, decisions = scorer_of(), noisy(0)
-    area = np.trapezoid(scorer.roc(decisions), FALSE_POSITIVE_RATES)
-    assert area == pytest.approx(scorer.summary(decisions)["auc"], abs=0.004)
+    curves = [metrics.roc_curve(LABELS, d, sample_weight=OTHER_GROUPS_SHARE) for d in decisions]
+    expected = np.mean([np.interp(FALSE_POSITIVE_RATES, x, y) for x, y, _ in curves], axis=0)
+    assert_allclose(scorer.roc(decisions)[::7], expected[::7], atol=1e-9)

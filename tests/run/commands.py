@@ -89,6 +89,8 @@ def write_study(folder, **parameters):
             "=MMSE": np.where(np.arange(41) < 3, np.nan, rng.integers(20, 31, 41)),
         }
     )
+    if "family_column" in parameters:
+        people["kin"] = ["twins", "", "twins", *[""] * 38]
     people.to_csv(folder / "people.csv", index=False)
     source = {"dataset": "scans", "orientation": "regions_in_columns", "tr": 3}
     groups = {"participants": "people.csv", "patients": "MCI", "controls": "CN"}

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 
 import hodfc_utils as hodfc
 from hodfc_utils.cohort.store import read_cohort
+from hodfc_utils.report import Question
 from hodfc_utils.run.project import notebooks_in
 from hodfc_utils.run.step_cells import STEP_NOTEBOOKS
 from hodfc_utils.user_code import PACKAGE
@@ -18,6 +19,7 @@ from tests.edits import EDITS, edit_steps, replace_in
 from tests.lessons import plain_decisions, plain_features, plain_losfc, plain_method, steps_in
 from tests.run.commands import call, contents, papermill, rerun_steps, write_study
 from tests.run.lab import Tab
+from tests.verdicts import prose_of
 
 pytestmark = pytest.mark.xdist_group("edited steps")
 FEW = {"n_repeats": 1, "n_permutations": 2, "n_folds": 3, "methods": "gnc_hodfc"}
@@ -132,6 +134,7 @@ def test_all_steps_in_a_clone_and_on_dask_reach_every_notebook(
     )
 
     page = results.report.read_text(encoding="utf-8")
+    assert "not the paper's method" in prose_of(project / "run", Question.STATES, Question.SCORES)
     assert "11 Hamming windows" in page
     for stock in ("Pearson&#39;s weighted", "was its variance", "how much nearer", "are the nine"):
         assert stock not in page

@@ -167,8 +167,8 @@ def test_the_first_notebook_past_errors_and_with_other_names(run, open_tab):
     assert not tab.run_all()
     assert not tab.run(OPEN) + tab.run(tab.place("as_read"))
     assert "has not run in its turn" in tab.run(-1), "opening the step again starts it empty"
-    assert "group Ill" in report(run)
-    assert "group MCI" not in report(run)
+    assert "the Ill group" in report(run)
+    assert "the MCI group" not in report(run)
     assert "fig09" not in report(run), "it was drawn with the old names"
 
     before, tab.cells[0] = results(run), packaged()["01"].cells[0]

@@ -1,5 +1,6 @@
 """Every method, trained once and scored on a test site and on new people."""
 
+import re
 import shutil
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import hodfc_utils as hodfc
 from tests.run.commands import call, rerun_steps, write_method, write_study
+from tests.verdicts import prose_of
 
 pytestmark = pytest.mark.xdist_group("outsiders")
 STUDY = {"methods": "all", "test_sites": "B", "figure_formats": ["png"], "dhofc_clusters": 12}
@@ -35,7 +37,29 @@ def test_each_new_person_gets_each_methods_decision(home):
     assert others["decision"].notna().all()
     people = others.drop_duplicates("participant_id")[["label", "new_site"]].to_numpy().tolist()
     assert people == [["AD", False], ["AD", True], ["no group", True]]
-    assert "could not be scored: 1 (short scan)" in results.report.read_text(encoding="utf-8")
+    assert (
+        "could not score 1 new person, because their scan was too short"
+        in results.report.read_text(encoding="utf-8")
+    )
+
+
+def test_the_report_names_the_sites_and_speaks_of_no_folds(home):
+    prose = prose_of(home / "run")
+    assert "24 people of the sites @C and A, and tested on the 12 people of the site B" in prose
+    assert not re.search(r"out-of-fold|over folds|same folds|from site", prose)
+
+
+def test_the_states_are_saved_as_tables(home):
+    results = hodfc.Results(home / "run")
+    paths = results.table("state_sequences").set_index("participant_id")["state"]
+    features = results.table("state_features").set_index("participant_id")
+    assert features["transitions"]["person000"] == np.count_nonzero(np.diff(paths["person000"]))
+    controls = [f"person{n:03d}" for n in (*range(0, 12, 2), *range(24, 36, 2))]
+    steps = np.hstack([[paths[name][:-1], paths[name][1:]] for name in controls])
+    expected = pd.crosstab(*steps, normalize="index").stack()
+    found = results.table("state_transitions").set_index(["group", "from_state", "to_state"])
+    np.testing.assert_allclose(found["probability"]["CN"][expected.index], expected)
+    assert results.table("state_centres").shape == (66, 2 + 5)
 
 
 def test_every_table_agrees_on_who_cannot_fill_the_windows(home):
@@ -47,7 +71,8 @@ def test_every_table_agrees_on_who_cannot_fill_the_windows(home):
             results.table("subjects").query(last)["included"].item(),
             results.table("scans").query(last)["used"].item(),
             "short scan" not in set(results.table("exclusions")["reason"]),
-            "1 (short scan)" not in page[page.index('id="methods"') :].partition("</p>")[0],
+            "1 person because their scan was too short"
+            not in page[page.index('id="methods"') :].partition("</p>")[0],
         )
 
     assert account(home / "run") == (False,) * 4

@@ -8,6 +8,7 @@ import pytest
 from openpyxl import load_workbook
 
 import hodfc_utils as hodfc
+from hodfc_utils.report import Question
 from tests.run.commands import (
     ODD_ID,
     ODD_NAMES,
@@ -17,6 +18,7 @@ from tests.run.commands import (
     write_method,
     write_study,
 )
+from tests.verdicts import prose_of
 
 pytestmark = pytest.mark.xdist_group("own cohort")
 
@@ -25,7 +27,7 @@ pytestmark = pytest.mark.xdist_group("own cohort")
 def home(tmp_path_factory):
     home = tmp_path_factory.mktemp("own") / "a {study} 研究"
     looks = {"group_names": ODD_NAMES, "report_ids": True, "figure_formats": ["png"]}
-    write_study(home, covariates=["Age"], cv="site", others="AD", **looks)
+    write_study(home, covariates=["Age"], cv="site", others="AD", family_column="kin", **looks)
     write_method(home)
     inputs = contents(home)
     call("hodfc", "run", home / "study.yml", "--out", home / "run", cwd=home)
@@ -49,12 +51,17 @@ def test_users_text_stays_text(home):
         cell for sheet in load_workbook(home / "run/tables.xlsx") for row in sheet for cell in row
     ]
     assert {cell.data_type for cell in cells if cell.value in (*ODD_NAMES, "@C")} == {"s"}
-    assert r"\input{x}" not in (home / "run/tables/claims.tex").read_text(encoding="utf-8")
+    assert r"\input{x}" not in (home / "run/tables/paper_comparison.tex").read_text(
+        encoding="utf-8"
+    )
 
 
 def test_the_report_says_what_could_not_be_checked_and_only_what_ran(home):
+    prose = prose_of(home / "run", Question.STATES, Question.SCORES)
+    assert "Relatives, and scans that resembled each other" in prose
+    assert "could be due to sex or head motion" in prose
     page = (home / "run/report.html").read_text(encoding="utf-8")
-    for words in ("No verdict", "Motion was not checked", "holding out each site", "as supplied"):
+    for words in ("no verdict", "Motion was not checked", "holding out each site", "as supplied"):
         assert words in page
     assert "regressed out" not in page
 

@@ -69,7 +69,7 @@ def test_the_first_method_leads_and_fewer_repeats_are_said(home):
     page = results.report.read_text(encoding="utf-8")
     assert "<h1>Rare" in page
     assert page.index("Rare has a balanced") < page.index("Is it above chance?")
-    assert "Rare ran, and is compared, on 1 of the repeats" in page
+    assert "Rare ran, and was compared, on the first 1 of the repeats" in page
     assert "scikit-learn&#39;s Mine()" in page
     assert "Left out, as not run" not in page
     assert results.table("comparison")["n_repeats"].tolist() == [1, 1, 2, 2]

@@ -19,6 +19,7 @@ from hodfc_utils.evaluation.strata import make_design, scoring_weights
 from hodfc_utils.method.fast.graph_features import COLUMNS as FEATURES
 from hodfc_utils.report.page import Question
 from tests.run.commands import FEW, call, rerun_steps
+from tests.verdicts import prose_of
 
 pytestmark = pytest.mark.xdist_group("simulated")
 
@@ -111,24 +112,22 @@ def test_the_sensitivity_analysis_holds_the_runs_own_result_and_what_could_not_r
 
 def test_every_table_says_simulated(run):
     for path in run.glob("tables/*"):
-        text = path.read_text(encoding="utf-8")
+        text = path.name + path.read_text(encoding="utf-8")
         assert "simulated" in text.lower() or text.count("\n") == 1, path.name
 
 
 def test_the_report_answers_every_question_and_needs_no_other_file(run):
     page = (run / "report.html").read_text(encoding="utf-8")
-    assert [question for question in Question if question not in page] == [
-        Question.SCORES,
-        Question.NEW_PEOPLE,
-    ]
+    prose = prose_of(run, Question.STATES, Question.SCORES, Question.NEW_PEOPLE)
     assert "edited" not in re.sub(r"base64,[^\"]*", "", page)
     opening = page[page.index('id="summary"') : page.index('id="contents"')]
-    for words in ("80 people", "simulated, not MCI", "adjusted for age, sex and motion", "chance"):
+    for words in ("80 people", "are simulated", "sex and head motion", "chance", "(GNC-HodFC)"):
         assert words in opening
-    assert (opening.count("<img"), opening.count("</p>")) == (1, 1)
-    assert "Unadjusted for age, sex or motion it is" in page
+    assert (opening.count("<img"), "MCI" in opening) == (1, False)
+    assert "no verdict on what kind" in prose, "there are three surrogates"
+    assert "The halves give no verdict" in prose
     assert ("sim-0" in page, "tables/subjects.csv" in page) == (False, True)
-    assert "The 11 windows use 100% of the scans" in page[: page.index('id="question-2"')]
+    assert "11 windows. They cover 100% of the scans" in page[: page.index('id="question-2"')]
     assert "shorter than the slowest wave" in page
     ids, links = (re.findall(rf' {name}="([^"]*)', page) for name in ("id", "href"))
     assert len(set(ids)) == len(ids)
@@ -144,7 +143,8 @@ def test_every_work_that_the_methods_text_cites_is_listed_and_no_other(run):
     citation = r"([A-Z][\w-]+)(?: et al\.| and \w+)?(?:, | \()(?:19|20)\d\d"
     assert set(re.findall(citation, text)) == set(re.findall(r"<li>(\S+)", listed))
     assert all(
-        words in text for words in ("AAL atlas", "11 rectangular", "4 (motion)", "node entropy")
+        words in text
+        for words in ("AAL atlas", "11 rectangular", "4 people because they moved", "node entropy")
     )
 
 
@@ -156,11 +156,34 @@ def test_the_workbook_holds_the_reports_tables_with_numbers_as_numbers(run):
     assert book.sheetnames[1:] == re.findall(r'<b><a href="#table-[^>]*>([^<]*)', page)
     label = next(row[0] for row in book["Contents"].values if row[1] == "table10_methods")
     _, _, header, *rows = book[label].values
+    sheet = book[label]
+    assert [cell.alignment.horizontal for cell in sheet[3][:2]] == ["left", "right"]
+    assert sheet["A1"].alignment.wrap_text and sheet.freeze_panes == "B4"
+    links = [cell.hyperlink.location for cell in book["Contents"]["A"]]
+    assert links == [f"'{name}'!A1" for name in book.sheetnames[1:]]
     nested = pd.read_csv(run / "tables/comparison.csv").query("protocol == 'nested'")
     assert header[:2] == ("Method", "Balanced accuracy (%)")
     np.testing.assert_allclose(
         [row[1] for row in rows], 100 * nested["balanced_accuracy"], atol=0.051
     )
+
+
+def test_the_papers_numbers_stand_beside_this_runs(run):
+    beside = pd.read_csv(run / "tables/paper_comparison.csv", index_col="claim")
+    scores = pd.read_csv(run / "tables/comparison.csv", index_col=[0, 1])["balanced_accuracy"]
+    ours = [0.705, scores["gnc_hodfc", "paper"], scores["gnc_hodfc", "nested"]]
+    assert beside.loc["Accuracy of GNC-HodFC"].iloc[:3].tolist() == pytest.approx(ours)
+    tests = pd.read_csv(run / "tables/table07_gnc_hodfc_group_tests.csv")
+    counts = [9, *(tests[["p_paper", "p_familywise"]] <= 0.05).sum()]
+    assert beside.loc["Features of GNC-HodFC that differ"].iloc[:3].tolist() == counts
+    assert "g_low" not in tests, "it would ignore the search for the threshold"
+
+
+def test_brainnet_viewer_gets_a_line_for_each_region(run):
+    nodes = [line.split() for line in (run / "tables/connections_simulated.node").open()]
+    assert nodes[0][:3] + nodes[0][5:] == ["-39.6", "-5.7", "50.9", "Precentral_L"]
+    edges = np.loadtxt(run / "tables/connections_simulated.edge")
+    assert np.count_nonzero(edges, axis=1).tolist() == [int(node[4]) for node in nodes]
 
 
 def test_reliability_is_that_of_the_scans_halves(run):

@@ -8,28 +8,25 @@ import pytest
 
 from benchmarks.confounded import source_of
 from hodfc_utils.cohort.covariates import adjustment_for
+from hodfc_utils.cohort.load import load_cohort
 from hodfc_utils.cohort.parameters import CohortParameters
 from hodfc_utils.cohort.prepare import prepare_cohort
 from hodfc_utils.evaluation.confounds import confound_relations
-from hodfc_utils.evaluation.folds import make_folds
-from hodfc_utils.evaluation.scoring import Scorer
 from hodfc_utils.evaluation.strata import make_design, shuffled_labels
-from hodfc_utils.plots.shared import theme
-from hodfc_utils.report import page, participants, wording
-from hodfc_utils.run.parameters import Parameters
+from hodfc_utils.report import page
 from tests import small
-from tests.cohort.layouts import cohort_in, filtered_scans, write, write_plain
+from tests.cohort.layouts import cohort_in, filtered_scans, save_text, write, write_plain
 from tests.lessons import defined_in
+from tests.verdicts import findings, method, said
 
 LABELS = np.arange(24) % 2
 NOISE = np.random.default_rng(0).normal(size=(24, 70, 6))
 AGES = np.random.default_rng(1).uniform(60, 80, 24)
+A, B = method("a"), method("b")
 
 
-@pytest.fixture(autouse=True)
-def _names(monkeypatch):
-    monkeypatch.setattr(theme, "group_names", ("Ill", "Well"))
-    monkeypatch.setattr(theme, "methods", {"a": "A", "b": "B", "c": "C"})
+def row(**cells):
+    return pd.DataFrame([cells])
 
 
 def group_tests(gap, n_shuffles):
@@ -41,27 +38,31 @@ def group_tests(gap, n_shuffles):
 @pytest.mark.parametrize(
     ("gap", "n_shuffles", "words"),
     [
-        (12, 10, "no verdict: 10 shuffles are too few to reach 0.05, which takes 19"),
-        (12, 19, "the group Ill is higher in density"),
-        (-12, 19, "the group Ill is lower in density"),
-        (0, 99, "no feature is shown to differ"),
+        (
+            12,
+            10,
+            "no verdict: with 10 shuffles, no p-value can reach 0.05, which takes at least 19",
+        ),
+        (12, 19, "the Ill group is higher in density"),
+        (-12, 19, "the Ill group is lower in density"),
+        (0, 99, "none is shown to differ"),
     ],
 )
 def test_group_differences(gap, n_shuffles, words):
-    assert words in wording.group_verdict(group_tests(gap, n_shuffles), n_shuffles)
-
-
-def test_the_published_direction_is_that_of_the_plain_means():
-    assert "is higher" in wording.differing(group_tests(12, 19).assign(t=-3.0))
+    given = {"table07_gnc_hodfc_group_tests": group_tests(gap, n_shuffles)}
+    assert words in said("groups", n_permutations=n_shuffles, **given)
+    summary = said("summary", n_permutations=n_shuffles, **given)
+    assert ("differ in 1 of the 1 graph features" in summary) == ("group is" in words)
 
 
 @pytest.mark.parametrize(
     ("label", "words"),
     [
-        ("LMCI", "are labelled as MCI"),
-        ("Mild cognitive impairment", "are labelled as MCI"),
-        ("AD", "labels are: AD (3). Unless"),
-        ("non-MCI PD", "labels are: non-MCI PD (3). Unless"),
+        ("LMCI", "are labelled as having MCI too"),
+        ("Mild cognitive impairment", "are labelled as having MCI too"),
+        ("PD-MCI", "not the paper's kind of MCI"),
+        ("AD", "do not say that they all have MCI"),
+        ("non-MCI PD", "do not say that they all have MCI"),
     ],
 )
 def test_mci_is_claimed_only_of_those_who_have_it(tmp_path, label, words):
@@ -70,170 +71,254 @@ def test_mci_is_claimed_only_of_those_who_have_it(tmp_path, label, words):
     rows = [f"{name},{'CN' if n % 2 else label}" for n, name in enumerate(scans)]
     write(tmp_path / "groups.csv", "\n".join(["id,group", *rows, "99,MCI"]))
     cohort = cohort_in(tmp_path, patients=[label, "MCI"], controls="CN")
-    assert words in wording.relevance(cohort)
-    assert cohort.group_names == (label, "CN")
+    assert words in said("paper", cohort, paper_comparison=row(claim="", paper=1))
+    summary = said("summary", cohort, group_names=None)
+    assert ("MCI" in summary) == ("mild cognitive impairment" in summary) == ("MCI" in label)
 
 
-def test_further_scans_are_not_people():
-    who, cohort = participants.who, small.cohort(LABELS)
-    sessions = who(cohort, pd.Series(["another scan of the same person"] * 24))
-    assert ("left out" in sessions, "24 further scans were not used" in sessions) == (False, True)
-    assert who(cohort, pd.Series(["motion"])).endswith(" 1 other person was left out.")
+@pytest.mark.parametrize(("session", "used"), [(None, 1), ("2", 2)])
+def test_further_scans_are_not_people_and_the_session_is_named(tmp_path, session, used):
+    scans = filtered_scans()
+    for name, scan in scans.items():
+        for visit in (1, 2):
+            save_text(tmp_path / "data" / f"sub-{name}_ses-{visit}.txt", scan[visit:])
+    rows = [f"{name},{'CN' if n % 2 else 'patient'}" for n, name in enumerate(scans)]
+    write(tmp_path / "groups.csv", "\n".join(["id,group", *rows]))
+    text = said("data", cohort_in(tmp_path, session=session, orientation="regions_in_columns"))
+    assert "We started from 6 people, and excluded none of them." in text
+    assert f"of session {used}. That leaves 6 further scans unused." in text
+    assert "row" not in text
+
+
+def test_abide_starts_from_everyone_and_names_its_site(shared):
+    usm = load_cohort(CohortParameters(dataset="abide", sites="USM"))
+    for text in (said(template, usm, group_names=None) for template in ("data", "methods")):
+        assert "from 101 people. We excluded 34 people because their scan did not pass" in text
+        assert "43 in the autism group and 24 in the control group" in text
+        assert "the site USM" in text
+    assert "MCI" not in said("summary", usm, [A], group_names=None)
 
 
 def test_a_limit_on_motion_is_claimed_only_where_it_was_known():
     def text(mean_fd):
-        return defined_in("01").motion_text(small.cohort(LABELS, mean_fd=mean_fd), 3, 3, 0.5)
+        return said("methods", small.cohort(LABELS, mean_fd=mean_fd), max_mean_fd=0.5)
 
-    assert text(0.1) == "A scan was excluded if mean framewise displacement passed 0.5 mm."
-    assert text([0.1] + [np.nan] * 23).endswith("known for only 1 of 24.")
+    assert "if its mean framewise displacement was above 0.5 mm. " in text(0.1)
+    assert "known for only 1 of 24 scans." in text([0.1] + [np.nan] * 23)
+    assert "3 mm" not in text(0.1)
 
 
 def test_cutting_is_told_with_its_cost_only_if_it_happened():
-    lesson, whole = defined_in("01"), small.cohort(LABELS)
+    whole = small.cohort(LABELS)
     scans = [scan[: 56 if label else 70] for scan, label in zip(NOISE, LABELS, strict=True)]
     cut = prepare_cohort(source_of(LABELS, scans), CohortParameters())
-    assert "12 of 24 scans were cut" in participants.cost_of_cutting(cut)
-    assert "11.1% of all volumes" in participants.cost_of_cutting(cut)
-    assert participants.cost_of_cutting(whole) == ""
-    assert "cut to the shortest" in lesson.cleaning_text(cut, 10, 4, (0.01, 0.1))
-    assert lesson.cleaning_text(whole, 10, 4, (0.01, 0.1)) == "The series were used as supplied."
+    assert "12 scans were cut to the shortest of the same site. That cost 11.1%" in said(
+        "data", cut
+    )
+    assert "was cut" in said("methods", cut)
+    assert " cut" not in said("data", whole) + said("methods", whole)
 
 
 def test_only_the_settings_that_acted_are_listed():
     def listed(cohort, **given):
         lists = {"versions": [], "missing": [], "older": [], "edited": []}
-        html = page.render([], [], cohort, Parameters(**given).model_dump(), **lists)
+        html = page.render([], [], findings(cohort, **given), **lists)
         names = ("global_signal", "smoothing_fwhm", "band_hz", "n_repeats")
         return [name for name in names if f">{name}<" in html]
 
     raw = small.cohort(LABELS)
     assert listed(raw) == ["n_repeats"]
-    assert listed(replace(raw, steps=("regress", "filter")), cv="site") == [
-        "global_signal",
-        "band_hz",
-    ]
-
-
-def test_windows_are_told_as_they_came_out():
-    cohort, slowest_wave = small.cohort(LABELS), defined_in("02").slowest_wave
-    used = replace(cohort, subjects=cohort.subjects.assign(tr=2.0)).window_plan(45, 1).table()
-    assert [wording.seconds(used[name]) for name in ("window_s", "step_s")] == ["46 s", "2 s"]
-    assert "46 s is shorter than the slowest wave" in slowest_wave(used["window_s"], 0.01)
-    assert "at least as long" in slowest_wave(pd.Series([100.0, 102]), 0.01)
-    assert "No filter ran here" in slowest_wave(used["window_s"], None)
-    assert "0.01 Hz" not in slowest_wave(used["window_s"], None)
+    cleaned = replace(raw, steps=("regress", "filter"))
+    assert listed(cleaned, cv="site") == ["global_signal", "band_hz"]
 
 
 @pytest.mark.parametrize(
-    ("columns", "words"),
+    ("window_s", "steps", "words"),
     [
-        ({}, "Nothing is adjusted for."),
-        ({}, "The effective sizes are 12.0 for Ill and 12.0 for Well."),
-        ({"age": AGES}, "Results are adjusted for age."),
-        ({"age": AGES - 50 * LABELS}, "the result cannot be told from age"),
-        ({"age": np.r_[np.nan, AGES[1:]]}, "1 person lacks a covariate"),
-        ({"site": ["A"] * 22 + ["B", "C"]}, "2 people have nobody alike"),
+        (45, ("filter",), "46 s is shorter than the slowest wave"),
+        (100, ("filter",), "100 s is at least as long as"),
+        (45, (), "No filter ran here"),
     ],
 )
-def test_what_was_adjusted_for(columns, words):
-    adjustment = adjustment_for(small.cohort(LABELS, **columns), ["auto"])
-    assert words in defined_in("06").adjusted_for(adjustment)
+def test_windows_are_told_as_they_came_out(window_s, steps, words):
+    cohort = small.cohort(LABELS)
+    cohort = replace(cohort, steps=steps, subjects=cohort.subjects.assign(tr=2.0))
+    tables = {"table03_window_settings": cohort.window_plan(window_s, 1).table()}
+    tables["window_use"] = row(n_windows=9, most_windows=9, share_used=1)
+    assert words in said("data", cohort, **tables)
+    assert "one every 2 s" in said("methods", cohort, **tables)
+    assert "low-order static functional" in said("methods", cohort, **tables)
 
 
-@pytest.mark.parametrize("columns", [{}, {"age": AGES + 8 * LABELS}])
-@pytest.mark.parametrize("learns", ["", "labels"])
-def test_accuracy_gives_the_unadjusted_score_if_there_is_another(columns, learns):
-    adjustment = adjustment_for(small.cohort(LABELS, **columns), ["auto"])
-    scorer = Scorer(adjustment.design, make_folds(adjustment.design, 4, 1, 0, by_site=False))
-    decisions = (AGES + 8 * LABELS - 74)[None]
-    table = scorer.table({("a", "nested"): decisions, ("a", "paper"): decisions})
-    text, plain = wording.accuracy(table, adjustment, learns), np.mean((decisions > 0) == LABELS)
-    assert (f"Unadjusted for age it is {plain:.1%}" in text) == bool(columns)
-    assert ("labels taking part in its choices" in text) == bool(learns)
-    assert ("includes chance" in text) == (table["ci_low"][0] <= 0.5)
+@pytest.mark.parametrize(
+    ("columns", "in_full", "in_summary"),
+    [
+        ({}, "are not adjusted for anything.", "could be due to age, sex or head motion"),
+        ({"age": AGES}, "equally weighted people", "adjusted for age and age squared."),
+        ({"age": AGES - 50 * LABELS}, "no adjustment can separate age", "hardly overlap in age"),
+        ({"age": np.r_[np.nan, AGES[1:]]}, "1 person lacks a covariate", "groups are small"),
+        ({"site": ["A"] * 22 + ["B", "C"]}, "2 people have nobody alike", "adjusted for site."),
+    ],
+)
+def test_what_was_adjusted_for(columns, in_full, in_summary):
+    cohort, lesson = small.cohort(LABELS, **columns), defined_in("06")
+    adjustment = adjustment_for(cohort, ["auto"])
+    tables = {
+        "adjustment": lesson.terms_of(cohort, adjustment).assign(role="training"),
+        "effective_sizes": row(role="training", **lesson.sizes_of(adjustment)),
+    }
+    assert in_full in said("data", cohort, **tables)
+    assert in_summary in said("summary", cohort, **tables)
+
+
+@pytest.mark.parametrize("is_so", [True, False])
+def test_the_leading_methods_result(is_so):
+    lead = method("a", 0.55 if is_so else 0.7, learns_from="labels" if is_so else "")
+    lead["nested"] = lead["nested"] | {"unadjusted": 0.7}
+    text = said("accuracy", methods=[lead, B])
+    for words in ("includes 50%", "covariates, it scores 70.0%", "subjects' labels take part"):
+        assert (words in text) == is_so
 
 
 @pytest.mark.parametrize(
     ("p", "n_shuffles", "words"),
     [
-        (0.001, 999, ("Yes. A scores", "these are above chance: A.")),
-        (0.3, 999, ("Not shown.", "none is shown to be")),
-        (0.05, 19, ("Yes.", "Corrected for 2 methods, 19 shuffles are too few")),
-        (0.09, 10, ("No verdict: 10 shuffles are too few",)),
+        (0.001, 999, ("A scores above chance. It", "2 methods, A is above chance.")),
+        (0.3, 999, ("does not show that A scores", "none is shown to be")),
+        (0.05, 19, ("A scores above chance. It", "no verdict on all 2 methods")),
+        (0.09, 10, ("There is no verdict: with 10 shuffles",)),
     ],
 )
 def test_chance(p, n_shuffles, words):
     table = pd.DataFrame({"method": ["a", "b"], "p": [p, 0.9], "p_holm": [2 * p, 0.9]})
-    table = table.assign(balanced_accuracy=0.7, shuffled=0.5)
-    once, averaged = (defined_in("12").above_chance(table, n_shuffles, a) for a in (False, True))
+    given = {"chance": table.assign(balanced_accuracy=0.7, shuffled=0.5), "methods": [A, B]}
+    once, averaged = (
+        said("chance", n_permutations=n_shuffles, n_repeats=n, **given) for n in (1, 2)
+    )
     assert all(each in once for each in words)
     assert ("conservative" in once, "conservative" in averaged) == (False, True)
 
 
 @pytest.mark.parametrize(
-    ("p", "n", "obstacle", "words"),
+    ("p", "n", "obstacle", "p_parts", "words"),
     [
-        (0.05, 19, "", "Connectivity changes more"),
-        (0.1, 19, "", "No change beyond"),
-        (0.25, 3, "", "No verdict: 3 surrogates are too few"),
-        (np.nan, 99, "the band is too narrow", "No verdict: the band is too narrow"),
+        (0.05, 19, "", [0.5, 0.5], ("So connectivity changes more", "not shown to differ")),
+        (0.1, 19, "", [0.01, 0.01], ("does not show that connectivity", "in both parts")),
+        (0.05, 19, "", [0.01, 0.5], ("only in the static part",)),
+        (0.25, 3, "", [0.01, 0.5], ("no verdict: with 3 surrogates", "no verdict on what kind")),
+        (np.nan, 99, "it is so", [0.01, 0.5], ("because it is so", "no verdict on what kind")),
     ],
 )
-def test_dynamics(p, n, obstacle, words):
-    test = {"mean_hodfc": 0.5, "in_surrogates": 0.6, "p": p, "n_surrogates": n, "trimmed_end_s": 0}
-    assert defined_in("12").is_it_dynamic(pd.Series(test), obstacle).startswith(words)
-
-
-@pytest.mark.parametrize(
-    ("p", "n_shuffles", "words"),
-    [([0.5, 0.5], 99, "No group"), ([0.01, 0.01], 99, "part static"), ([0.1, 0.1], 9, "too few")],
-)
-def test_the_kind_of_difference(p, n_shuffles, words):
-    parts = pd.DataFrame({"feature": ["static", "dynamic"], "t": 2.0, "p_familywise": p})
-    assert words in defined_in("12").kind_of_difference(parts, n_shuffles, "")
+def test_dynamics(p, n, obstacle, p_parts, words):
+    test = row(mean_hodfc=0.5, in_surrogates=0.6, p=p, n_surrogates=n, trimmed_end_s=0)
+    parts = pd.DataFrame({"feature": ["static", "dynamic"], "t": 2.0, "p_familywise": p_parts})
+    tables = {"dynamics": test.assign(obstacle=obstacle), "static_and_dynamic": parts}
+    text, summary = said("dynamic", **tables), said("summary", **tables)
+    assert all(each in text for each in words)
+    if "no verdict" in text:
+        assert "static part" not in text
+        assert not summary
 
 
 def test_following_a_confound():
     def text(values, **confounds):
         measures = pd.DataFrame({"a": NOISE[:, 0, 0], "b": values}).rename_axis(columns="method")
-        return defined_in("12").following(confound_relations(measures, LABELS, confounds))
+        relations = confound_relations(measures, LABELS, confounds)
+        checked = row(confound="motion", status="checked")
+        return said("confounds", methods=[A, B], confounds=checked, decision_relations=relations)
 
-    age, same_as_group = AGES[:, None], 1.0 * LABELS[:, None]
-    assert text(NOISE[:, 1, 0], age=age) == "Within groups, no method clearly follows age."
-    assert text(AGES + NOISE[:, 1, 0], age=age) == "Within groups, age is followed by B."
-    assert text(AGES, length=same_as_group) == "", "within groups it does not vary"
-
-
-def test_a_confound_alone():
-    def text(low):
-        row = {"confound": "scan length", "n_unknown": 0, "balanced_accuracy": 0.6, "ci_low": low}
-        return defined_in("12").telling(pd.DataFrame([row]), ["sex"])
-
-    assert all(
-        words in text(0.55) for words in ("tells the groups apart", "two protocols", ": sex")
+    motion = AGES[:, None]
+    assert "decisions clearly correlate with head motion." in text(NOISE[:, 1, 0], motion=motion)
+    assert "decisions of B correlate with head motion." in text(
+        AGES + NOISE[:, 1, 0], motion=motion
     )
-    assert "apart" not in text(0.45)
+    assert "correlate" not in text(AGES, length=1.0 * LABELS[:, None]), "it is the group itself"
+
+
+@pytest.mark.parametrize("low", [0.55, 0.45])
+def test_a_confound_alone(low):
+    tables = {
+        "confounds": pd.DataFrame({"confound": ["sex", "age"], "status": ["constant", "unknown"]}),
+        "confounds_alone": row(
+            confound="scan length", n_unknown=0, balanced_accuracy=0.6, ci_low=low
+        ),
+    }
+    text = said("confounds", **tables)
+    assert "could not check age" in text and "nothing to check for sex" in text
+    assert ("tells the groups apart" in text) == ("two protocols" in text) == (low > 0.5)
+    assert ("by scan length alone" in said("summary", **tables)) == (low > 0.5)
 
 
 @pytest.mark.parametrize(
     ("gap", "added", "ranked"),
     [
-        (0.2, "Yes.", "is behind B"),
-        (-0.2, "No, it takes", "is ahead of B"),
-        (0, "Not shown.", "cannot"),
+        (0.2, "B adds to static", "A is clearly worse than B"),
+        (-0.2, "B makes the static classifier worse", "A is clearly better than B"),
+        (0, "This run does not show that B adds", "A does not differ clearly from B"),
     ],
 )
 def test_differences_between_methods(gap, added, ranked):
-    table = pd.DataFrame({"method": ["b"], "static_alone": 0.6, "together": 0.6 + gap})
-    table = table.assign(
-        difference=gap, ci_low=gap - 0.1, ci_high=gap + 0.1, p_holm=0 if gap else 1
-    )
-    assert defined_in("12").added_value(table).startswith(added)
-    assert ranked in defined_in("11").ranking("A", table)
+    table = row(method="b", protocol="nested", static_alone=0.6, together=0.6 + gap, difference=gap)
+    table = table.assign(ci_low=gap - 0.1, ci_high=gap + 0.1, p_holm=0 if gap else 1)
+    assert said("added", methods=[A, B], added_value=table).startswith(added)
+    assert ranked in said("baselines", methods=[A, B], paired_differences=table)
+    summary = said("summary", methods=[A, method("b", 0.7 + gap)], added_value=table)
+    assert ("is that of B, at 90.0%" in summary) == ("Adding B" in summary) == (gap > 0)
 
 
-def test_an_atlas_file_is_named_only_if_ids_may_be():
-    text, cohort = defined_in("01").atlas_text, small.cohort(LABELS)
-    assert "the atlas sub-07_dseg." in text(cohort, "sub-07_dseg.nii.gz")
-    assert "[name the atlas]" in text(cohort, None)
+@pytest.mark.parametrize(("p_b", "words"), [(0.01, "B puts 100% of the 15"), (0.5, "No method is")])
+def test_new_people_are_placed_only_by_methods_that_work(p_b, words):
+    shares = pd.DataFrame({"method": list("aaabbb"), "group": ["Ill", "Well", "steady"] * 2})
+    tables = {
+        "others_by_group": shares.assign(share_as_patients=[0.5, 0.5, 0.07, 1, 0, 1], n=15),
+        "others": row(participant_id="x", new_site=False),
+        "chance": pd.DataFrame({"method": ["a", "b"], "p": 0.5, "p_holm": [0.5, p_b]}),
+    }
+    text = said("new_people", methods=[A, B], **tables)
+    assert words in text
+    assert "7%" not in text + said("summary", methods=[A, B], **tables).replace("70", "")
+
+
+def test_a_score_is_told_with_each_measures_direction():
+    table = pd.DataFrame({"measure": ["density", "path_length", "a"], "r": [0.7, -0.6, 0.1]})
+    table = table.assign(score="=MMSE", n=40, p=[0, 0.001, 0.5], p_holm=[0, 0.002, 0.5])
+    text = said("scores", methods=[A], scores=table)
+    assert '"=MMSE" are higher in density. People with a higher "=MMSE" are lower in path' in text
+    assert '"=MMSE" correlates with 2 measures' in said("summary", scores=table)
+
+
+def test_only_settings_that_varied_are_said_to_be_tried():
+    grid = pd.DataFrame({"window_s": [90, 90, 330], "feature_fraction": [0.4, 0.8, 0.4]})
+    grid = grid.assign(step_s=30, graph="threshold", own=[True, False, False], ci_low=0.4)
+    grid = grid.assign(balanced_accuracy=0.6, problem=["", "", "too short"])
+    text = said("settings", sensitivity=grid)
+    assert "We varied the share of kept connections (40 and 80%)." in text
+    assert "did not vary the window length (90 s) or the step (30 s)" in text
+
+
+@pytest.mark.parametrize(
+    ("r", "n_windows", "has_verdict", "words"),
+    [
+        (0.1, 9, True, "agree poorly between the halves"),
+        (0.7, 9, True, "agree well between the halves"),
+        (0.1, 4, False, "give no verdict on the graph features. A half holds 4 windows"),
+        (np.nan, 0, False, "too few scans hold four windows"),
+        (np.nan, 4, False, "none of them varies"),
+    ],
+)
+def test_reliability(r, n_windows, has_verdict, words):
+    table = pd.DataFrame({"measure": ["density", "max_degree", "static"], "r": [r, np.nan, 0.5]})
+    table = table.assign(kind=["feature", "feature", "other"], n=40, in_surrogates=0)
+    table = table.assign(n_windows=n_windows, has_verdict=has_verdict, share_commonest=0.4)
+    text = said("reliable", reliability=table)
+    assert words in text and "static connection, r is 0.50" in text
+    assert ("no r for maximum degree" in text) == np.isfinite(r)
+    assert ("poorly" in said("summary", reliability=table)) == ("poorly" in words)
+
+
+@pytest.mark.parametrize(
+    ("with_ids", "words"), [(True, "atlas sub-07_dseg."), (False, "[name the")]
+)
+def test_an_atlas_file_is_named_only_if_ids_may_be(with_ids, words):
+    given = {"atlas": "sub-07_dseg.nii.gz", "report_ids": with_ids}
+    assert words in said("methods", small.cohort(LABELS), **given)

@@ -120,6 +120,7 @@ def tabulate(people: list[Person], groups: Groups) -> tuple[pd.DataFrame, pd.Dat
                 "group": person.group,
                 "reason": scan.reason if scan else person.reason,
                 "label": groups.spelling(str(fields.get("group", ""))),
+                "session": scan.session if scan else "",
                 "family": label_key(str(fields.get("family", ""))),
                 "site": sites.get(label_key(str(fields.get("site", ""))), ""),
                 "age": _number(fields.get("age")),
