@@ -2,11 +2,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+# The Parkinson's cohort, at the commit that the published results were made from.
+MCI_REPOSITORY ?= https://github.com/MohamadBadra20/Parkinson-s-Disease-Prediction-using-MRI-Images-and-Machine-Learning.git
+MCI_COMMIT ?= 066970f2b8a64bdbc16e6927e9ef6858bf06c0a3
 
-.PHONY: run test lab figures check lock
+.PHONY: run mci test lab figures check lock
 
 run: $(READY)
 	$(BIN)/hodfc run data/studies/quick.yml
+
+mci: $(READY) data/parkinson/participants.tsv
+	$(BIN)/hodfc run data/studies/pd-mci.yml
+
+data/parkinson/participants.tsv:
+	git init --quiet data/parkinson
+	git -C data/parkinson fetch --depth 1 "$(MCI_REPOSITORY)" "$(MCI_COMMIT)"
+	git -C data/parkinson checkout --quiet --force FETCH_HEAD
 
 test: $(READY)
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup

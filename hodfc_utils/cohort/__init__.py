@@ -6,7 +6,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submod_attrs={
         "aal": ["aal_regions"],
-        "covariates": ["Adjustment", "scores_of", "usual_confounds"],
+        "covariates": ["Adjustment", "covariates_of", "scores_of", "usual_confounds"],
         "load": ["load_cohort"],
         "model": ["Cohort"],
         "parameters": ["CohortParameters"],

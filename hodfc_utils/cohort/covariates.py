@@ -45,7 +45,8 @@ class Adjustment(NamedTuple):
     @property
     def terms(self) -> list[str]:
         """All that is adjusted for."""
-        return [*(["site"] if self.design.sites.any() else []), *self.columns]
+        has_sites = self.design.sites.any() and self.design.pairs is None
+        return [*(["site"] if has_sites else []), *self.columns]
 
     @property
     def terms_in_full(self) -> list[str]:
@@ -99,6 +100,9 @@ def adjustment_for(cohort: Cohort, names: list[str], format_2: bool = False) -> 
             elif np.ptp(values[known], axis=0).any():
                 automatic[name] = values
     columns = automatic | named
+    if cohort.paired:  # What is the same in a person's two scans cannot explain their difference.
+        columns = {name: v for name, v in columns.items() if _varies_within_pairs(cohort, v)}
+        unknown = [name for name in unknown if name == "motion"]
     return Adjustment(_design(cohort, *columns.values()), columns, inseparable, unknown)
 
 
@@ -163,6 +167,40 @@ def usual_confounds(cohort: Cohort) -> dict[str, Floats]:
         "site": _as_columns(pd.Series(cohort.sites).astype(str)),
         "scan length": _as_columns(cohort.included["duration_s"]),
     }
+
+
+def covariates_of(cohort: Cohort, adjustment: Adjustment, besides: str = "") -> pd.DataFrame:
+    """Give what a run adjusts for as numbers, for any scans, under names that a formula can use.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        It may hold new people and later scans.
+    adjustment : Adjustment
+        In a notebook, ``run.adjustment``.
+    besides : str
+        A column to leave out, since a score is never its own covariate.
+
+    Returns
+    -------
+    DataFrame
+        A row for each scan, with NaN where a value is unknown. ``motion`` is the logarithm of mean
+        framewise displacement. A covariate of your own is called ``covariate_1``, and so on.
+    """
+    known, columns = _measures(cohort), {}
+    for number, name in enumerate(adjustment.columns, start=1):
+        if name == besides or (name, besides) == ("motion", "mean_fd"):
+            continue
+        if name in known:
+            values = _as_columns(known[name])
+        else:
+            values = np.log(np.maximum(_as_columns(known["mean_fd"]), LEAST_DISPLACEMENT_MM))
+        values = _with_square(values) if name == "age" else values
+        stem = name if name in ("age", "sex", "motion") else f"covariate_{number}"
+        for place, column in enumerate(values.T):
+            suffix = "_squared" if name == "age" else f"_{place + 1}"
+            columns[stem + suffix if place else stem] = column
+    return pd.DataFrame(columns, index=range(len(cohort)))
 
 
 def scores_of(cohort: Cohort, names: list[str]) -> dict[str, Floats]:
@@ -283,13 +321,21 @@ def _is_worth_its_gaps(cohort: Cohort, values: Floats) -> bool:
 
 def _nearly_is_the_group(cohort: Cohort, values: Floats) -> bool:
     # Against the same people, so that gaps are not held against the covariate.
+    if cohort.paired:
+        models = (GroupModel(_design(cohort, each)) for each in (0 * values, values))
+        before, after = (model.information(cohort.labels) for model in models)
+        return after < LEAST_SHARE_LEFT * before
     without, given = (_sizes(_design(cohort, each)) for each in (0 * values, values))
     return bool((given < LEAST_SHARE_LEFT * without).any())
 
 
+def _varies_within_pairs(cohort: Cohort, values: Floats) -> bool:
+    return bool(np.nan_to_num(np.subtract(*cohort.by_group(values))).any())
+
+
 def _design(cohort: Cohort, *columns: Floats) -> Design:
     covariates = np.column_stack([np.empty((len(cohort.series), 0)), *columns])
-    return make_design(cohort.labels, cohort.sites, covariates, cohort.families)
+    return make_design(cohort.labels, cohort.sites, covariates, cohort.families, cohort.pairs)
 
 
 def _sizes(design: Design) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hodfc_utils.cohort.parameters import CohortParameters
-from hodfc_utils.cohort.participants.entries import ids_in_order, names_the_ids
+from hodfc_utils.cohort.participants.entries import names_the_ids, rows_in_order
 from hodfc_utils.errors import InputError, listed
 from hodfc_utils.method.subjects import as_scans
 
@@ -32,21 +32,26 @@ def as_files(
             if files:
                 Path(scratch, TABLE).write_bytes(files[TABLE])
             tables = [Path(scratch, TABLE)] if files else map(Path, parameters.participants or [])
-            ids = pd.Series([name for table in tables for name in ids_in_order(table, parameters)])
+            rows = [row for table in tables for row in rows_in_order(table, parameters)]
+        # In a paired study without sessions, the label of its group tells a scan from the other.
+        sessions = [row.session or (row.group if parameters.paired else "") for row in rows]
+        ids = pd.Series([row.person for row in rows])
+        listing = pd.DataFrame({"participant_id": ids, "session": sessions})
         if len(ids) != len(scans) or (frame is not None and len(frame) != len(scans)):
             raise InputError(
                 f"There are {len(scans)} scans, and {len(ids)} people in participants. Give one "
                 "row for each scan, in the same order."
             )
-        if len(unclear := ids[ids.duplicated() | (ids == "")]):
+        if len(unclear := ids[listing.duplicated() | (ids == "")]):
             raise InputError(
-                f"Each scan needs an id of its own, and one scan stands for a person. That is not "
-                f"so in the rows {listed(unclear.index)} of participants, counted from 0."
+                "Each scan needs an id of its own, or else a session of its own. That is not so in "
+                f"the rows {listed(unclear.index)} of participants, counted from 0. If each person "
+                "has one scan in each group, set paired to true."
             )
         names = [f"scan{number}.npy" for number in range(len(scans))]
         for name, scan in zip(names, scans, strict=True):
             np.save(stream := io.BytesIO(), scan)
             files[name] = stream.getvalue()
-        listing = pd.DataFrame({"participant_id": ids, "file": names})
+        listing["file"] = names
         files[SCANS] = listing.to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
     return files, {name: SCANS if name == "dataset" else TABLE for name in given}

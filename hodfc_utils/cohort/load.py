@@ -5,10 +5,16 @@ from hodfc_utils.cohort.built_in import with_regions
 from hodfc_utils.cohort.model import Cohort, Source
 from hodfc_utils.cohort.parameters import CohortParameters
 from hodfc_utils.cohort.prepare import prepare_cohort
+from hodfc_utils.errors import InputError
 
 
 def read_source(parameters: CohortParameters, cache: Cache | None = None) -> Source:
     """Read the scans that `dataset` names. Only the reader that is needed gets imported."""
+    if parameters.paired and (clashing := parameters.changed("others", "later_sessions")):
+        raise InputError(
+            f"paired compares two scans of each person, so it cannot go with {clashing[0]}. To "
+            "compare other scans of theirs, make another run with other patients and controls."
+        )
     if parameters.dataset == "simulated":
         from hodfc_utils.cohort.simulated import read_simulated
 

@@ -16,8 +16,11 @@ from hodfc_utils.cohort.parameters import CleaningStep
 from hodfc_utils.method.windows import WindowPlan
 
 Kind = Literal["simulated", "abide", "series", "images"]
-# In the order of a cohort's rows: who is learned from, who is at a test site, and `others`.
-ROLES = TRAINING, TEST, NEW = "training", "test", "new"
+# In the order of a cohort's rows: who is learned from, who is at a test site, `others`, and the
+# scans of `later_sessions`.
+ROLES = TRAINING, TEST, NEW, LATER = "training", "test", "new", "later"
+# What the saved table of scans says of a later scan that is used.
+LATER_VISIT = "later visit"
 OTHER = "other"
 SCAN_COLUMNS = [
     *("participant_id", "session", "run", "file", "motion_file", "tr", "tr_source"),
@@ -46,7 +49,7 @@ class Slices(NamedTuple):
     """Each array is (3, up, across): a sagittal, a coronal and an axial slice, on one grid."""
 
     atlas: Floats  # 1 inside any region, and 0 outside
-    scans: dict[str, Floats]  # by `participant_id`, about 1 where the brain is brightest
+    scans: dict[str, Floats]  # by `scan_id`, about 1 where the brain is brightest
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ class Source:
         `label` (the group, as the table has it), `session`, `site`, `family`, `sex` ('male',
         'female' or ''), `age`, `mean_fd`, `file`, `offset_mm`, `unsteady_volumes`, a tool's
         `translation_mm` and `rotation_deg`, and the shares `coverage` and `interpolated`.
-    scans: by `participant_id`, for every row without a reason.
+        A person's further scan has a `scan_id` of its own, and a later one the `role` 'later'.
+    scans: by `scan_id`, which by default is the `participant_id`, for every row without a reason.
     regions: a row per column of the series: `name`, and MNI `x`, `y`, `z` in mm (NaN if unknown).
         An atlas may add `network`.
     steps: the cleaning that these scans get. The reader has already done `smooth`.
@@ -88,18 +92,22 @@ class Source:
 
     def table_of_scans(self, cohort: "Cohort", folder: Path) -> pd.DataFrame:
         """`files`, with the later exclusions too, to be saved in this folder."""
-        people = cohort.subjects.set_index("participant_id")
+        people = cohort.subjects.set_index("scan_id")
         table = self.files.reindex(columns=SCAN_COLUMNS).astype({"reason": object})
-        chosen = table["used"].astype(bool)
-        table.loc[chosen, "reason"] = table["participant_id"][chosen].map(people["reason"])
-        return relative_to(table.assign(used=table["reason"] == ""), folder)
+        chosen, scan_ids = table["used"].astype(bool), self.files.get("scan_id")
+        scan_ids = table["participant_id"] if scan_ids is None else scan_ids
+        table.loc[chosen, "reason"] = scan_ids[chosen].map(people["reason"])
+        table["used"] = table["reason"] == ""
+        table.loc[table["used"] & (scan_ids.map(people["role"]) == LATER), "reason"] = LATER_VISIT
+        return relative_to(table, folder)
 
 
 @dataclass(frozen=True)
 class Cohort:
     """The cleaned scans of everyone who is included, and the account of everyone else.
 
-    The training cohort comes first, then the people of any test sites, and then any new people.
+    The training cohort comes first, then the people of any test sites, then any new people, and
+    last the scans of any later sessions. In a paired study, each person has two rows.
 
     Attributes
     ----------
@@ -122,6 +130,8 @@ class Cohort:
         The column of the participants table that gave ``site``, ``age``, ``sex`` and ``mean_fd``.
     steps, confounds : tuples of str
         The cleaning steps that ran, and the names of the signals that were regressed out.
+    paired : bool
+        Whether each person has a scan in both groups.
     """
 
     kind: Kind
@@ -136,6 +146,7 @@ class Cohort:
     extras: pd.DataFrame
     notes: tuple[str, ...]
     headings: dict[str, str] = field(default_factory=dict)
+    paired: bool = False
 
     @property
     def included(self) -> pd.DataFrame:
@@ -161,6 +172,11 @@ class Cohort:
     @property
     def families(self) -> Ints:
         return family_numbers(self.included)
+
+    @property
+    def pairs(self) -> Ints | None:
+        """(subject,): in a paired study, a number that the two scans of one person share."""
+        return pd.factorize(self.included["participant_id"])[0] if self.paired else None
 
     @property
     def networks(self) -> NDArray:
@@ -204,11 +220,12 @@ class Cohort:
 
     def __str__(self) -> str:
         (patients, controls), labels, roles = self.group_names, self.labels, self.roles
-        outside = {"at test sites": np.sum(roles == TEST), "new people": np.sum(roles == NEW)}
+        outside = {"at test sites": TEST, "new people": NEW, "later scans": LATER}
+        paired = f", as two scans each of {np.sum(labels == 1)} people" if self.paired else ""
         return (
             f"{self.title}: {np.sum(labels == 1)} {patients} and {np.sum(labels == 0)} "
-            f"{controls}, {len(self.regions)} regions"
-        ) + "".join(f", {n} {who}" for who, n in outside.items() if n)
+            f"{controls}{paired}, {len(self.regions)} regions"
+        ) + "".join(f", {n} {who}" for who, role in outside.items() if (n := np.sum(roles == role)))
 
 
 def site_numbers(people: pd.DataFrame) -> Ints:

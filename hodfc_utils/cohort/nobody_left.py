@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from hodfc_utils.cohort.partners import NO_PARTNER, PARTNER_LEFT_OUT, TWO_SITES
 from hodfc_utils.cohort.scan_table import ANOTHER_SCAN, NO_SESSION, NOT_IN_SPACE, NOT_LISTED
 from hodfc_utils.errors import InputError, listed
 
@@ -16,6 +17,9 @@ ADVICE = {
     "no scan": "Check that the table's ids are those of the files.",
     NOT_LISTED: "Check that the table's ids are those of the files.",
     NO_SESSION: "Check session.",
+    NO_PARTNER: "With paired, the same id needs a scan in each of the two groups.",
+    PARTNER_LEFT_OUT: "With paired, a person needs both scans.",
+    TWO_SITES: "With paired, a person's two scans need the same site and TR.",
     "other site": "Check sites.",
 }
 

@@ -7,7 +7,7 @@ from hodfc_utils.cache import Cache
 from hodfc_utils.cohort.find import scans
 from hodfc_utils.cohort.find.neighbours import Neighbours
 from hodfc_utils.cohort.find.proposal import ask_for_participants, write_proposal
-from hodfc_utils.cohort.model import Source
+from hodfc_utils.cohort.model import OTHER, Source
 from hodfc_utils.cohort.parameters import BUILT_IN_DATASETS, CohortParameters
 from hodfc_utils.cohort.participants import people
 from hodfc_utils.cohort.participants.entries import has_groups, read_participants
@@ -34,22 +34,28 @@ def read_own_data(parameters: CohortParameters, cache: Cache) -> Source:
     if not any("group" in entry.fields for entry in entries):
         ask_for_participants(files, bool(parameters.participants), problems)
 
+    offer = ""
     try:
         owners = {file.row.participant_id for file in files}
         if not any(owners):
             raise problems.error()
         groups = people.groups_of(entries, owners, parameters, problems)
+        if not parameters.paired and (n_both := people.count_in_both(entries, groups)):
+            offer = (
+                f"\n{n_both} people have rows in both groups. If each was scanned once in each "
+                "group, as in a crossover study, set paired to true."
+            )
         wanted = people.wanted(entries, groups, parameters) & owners
-        table, notes = scans.make_table(files, wanted, entries, parameters, near, problems)
+        table, notes = scans.make_table(files, wanted, entries, groups, parameters, near, problems)
         everyone = people.enrol(entries, table, groups, parameters, problems)
         readout = read_scans(table, parameters, problems, cache)
+        if offer and len({p.group for p in everyone if p.scan and p.scan.used} - {OTHER}) < 2:
+            raise InputError("Everyone's first scan is in the same group.")
     except InputError as error:
-        if not problems.has_doubt:
-            raise
-        proposal = write_proposal(scans.to_propose(files, near), root)
-        raise InputError(
-            f"{error}\nYou can correct {proposal}, which lists the scans, and set dataset to it."
-        ) from None
+        if problems.has_doubt:
+            proposal = write_proposal(scans.to_propose(files, near), root)
+            offer += f"\nYou can correct {proposal}, which lists the scans, and set dataset to it."
+        raise InputError(f"{error}{offer}") from None
 
     subjects, extras, remarks = people.tabulate(everyone, groups)
     # The dataset's own list of files already shows anything that turns up inside it.

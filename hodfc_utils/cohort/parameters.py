@@ -12,7 +12,10 @@ CLEANING_STEPS: tuple[CleaningStep, ...] = get_args(CleaningStep)
 
 HERE = "preprocessing"
 BUILT_IN_DATASETS = ("simulated", "abide")
-SIMULATION = ("simulated_effect", "simulated_set", "simulated_spread", "simulation_seed")
+SIMULATION = (
+    *("simulated_effect", "simulated_set", "simulated_spread", "simulated_change"),
+    "simulation_seed",
+)
 # Parameters that may hold paths, each with the words that are not paths.
 PATH_PARAMETERS: dict[str, tuple[str, ...]] = {
     "dataset": BUILT_IN_DATASETS,
@@ -44,6 +47,9 @@ class CohortParameters(ParameterModel):
     simulated_spread: float = parameter(
         0, HERE, "Further noise, up to twice this. The column score falls with it.", ge=0, le=1
     )
+    simulated_change: float = parameter(
+        0, HERE, "How far simulated patients drift at a second visit.", ge=0, le=1
+    )
     simulation_seed: int = parameter(0, HERE, "Seed of the simulated cohort.", ge=0)
     files: str | None = parameter(None, HERE, "A pattern that picks the scans in the folder.")
     atlas: str | None = parameter(None, HERE, "aal, a label image, or a table of region names.")
@@ -70,6 +76,8 @@ class CohortParameters(ParameterModel):
     controls: Names | None = parameter(None, HERE, "The group labels that mean a control.")
     others: Names = parameter([], HERE, "Labels of further groups, to score and never learn from.")
     session: str | None = parameter(None, HERE, "The session to use, in place of the first.")
+    later_sessions: Names = parameter([], HERE, "Further sessions to measure change in, or all.")
+    paired: bool = parameter(False, HERE, "Each person has a scan in both groups.")
     exclude: Names = parameter([], HERE, "Ids of people to leave out.")
 
     clean: Literal["auto"] | list[CleaningStep] = parameter(
@@ -121,6 +129,10 @@ class CohortParameters(ParameterModel):
         if band[0] >= band[1]:
             raise InputError("give the lower cutoff first, then a higher one")
         return band
+
+    @property
+    def wants_every_session(self) -> bool:
+        return [name.casefold() for name in self.later_sessions] == ["all"]
 
     def changed(self, *names: str) -> list[str]:
         """Those of the named parameters that differ from their defaults."""

@@ -13,6 +13,7 @@ from hodfc_utils.cohort.jumps import check_jumps
 from hodfc_utils.cohort.labels import group_name
 from hodfc_utils.cohort.missing_codes import check_ages, without_codes
 from hodfc_utils.cohort.model import (
+    LATER,
     NEW,
     ROLES,
     TRAINING,
@@ -25,6 +26,7 @@ from hodfc_utils.cohort.model import (
 )
 from hodfc_utils.cohort.nobody_left import nobody_left
 from hodfc_utils.cohort.parameters import SIMULATION, CohortParameters
+from hodfc_utils.cohort.partners import exclude_lone_scans
 from hodfc_utils.cohort.roles import join_families, lengths_to_keep, with_roles
 from hodfc_utils.cohort.short_scans import short_scans
 from hodfc_utils.errors import InputError, did_you_mean, listed
@@ -46,13 +48,20 @@ def prepare_cohort(source: Source, parameters: CohortParameters) -> Cohort:
             f"[{', '.join(source.steps)}]). Leave that out, or list its step in clean."
         )
     dropped = parameters.drop_volumes if "drop" in source.steps else 0
-    starts = source.people.set_index("participant_id").reindex(columns=["unsteady_volumes"])
+    found = source.people.assign(
+        scan_id=source.people.get("scan_id", source.people["participant_id"])
+    )
+    if parameters.paired:  # The two scans of a person must stay together, as relatives do.
+        given = found.get("family", pd.Series("", found.index))
+        of_person = given.replace("", np.nan).groupby(found["participant_id"]).transform("first")
+        found["family"] = of_person.fillna(found["participant_id"])
+    starts = found.set_index("scan_id").reindex(columns=["unsteady_volumes"])
     starts = starts["unsteady_volumes"].fillna(0).clip(lower=dropped).astype(int).to_dict()
     scans = {
         name: _volumes(scan, slice(starts[name], starts[name] + _most_volumes(scan, parameters)))
         for name, scan in source.scans.items()
     }
-    people = with_roles(_describe(source.people, scans), parameters.test_sites)
+    people = with_roles(_describe(found, scans), parameters.test_sites)
     notes = list(source.notes)
     if later := sum(starts[name] > dropped for name in scans):
         notes.append(
@@ -71,9 +80,11 @@ def prepare_cohort(source: Source, parameters: CohortParameters) -> Cohort:
         notes.append(f"Left out for everyone, being empty in too many scans: {listed(names)}.")
     scans = {
         name: replace(scans[name], series=scans[name].series[:, kept_regions])
-        for name in _remaining(people)["participant_id"]
+        for name in _remaining(people)["scan_id"]
     }
+    exclude_lone_scans(people, parameters.paired)
     notes += _count_everyone_once(people, scans)
+    exclude_lone_scans(people, parameters.paired)
     check_ages(_remaining(people))
     people.insert(2, "included", people["reason"] == "")
 
@@ -119,6 +130,7 @@ def prepare_cohort(source: Source, parameters: CohortParameters) -> Cohort:
         extras=extras[people["included"]].reset_index(drop=True),
         notes=tuple(notes),
         headings=source.headings,
+        paired=parameters.paired,
     )
 
 
@@ -165,7 +177,7 @@ def _cut_to_shortest(people: pd.DataFrame, scans: dict[str, Scan]) -> list[Scan]
     """Sampling noise shrinks as a scan grows longer, and a classifier can read that."""
     used = []
     for row, length in lengths_to_keep(_remaining(people)).items():
-        used.append(_volumes(scans[people["participant_id"][row]], slice(int(length))))
+        used.append(_volumes(scans[people["scan_id"][row]], slice(int(length))))
         people.loc[row, "n_volumes"] = length
         people.loc[row, "mean_fd"] = _measures(used[-1]).get("mean_fd", people["mean_fd"][row])
     return used
@@ -183,11 +195,16 @@ def _group_names(people: pd.DataFrame, plain: tuple[str, str]) -> tuple[str, str
 def _describe(people: pd.DataFrame, scans: dict[str, Scan]) -> pd.DataFrame:
     """Add each scan's length and motion to its row."""
     first = ["participant_id", "group", "reason", *OPTIONAL_COLUMNS]
-    missing = {name: blank for name, blank in OPTIONAL_COLUMNS.items() if name not in people}
-    people = people.assign(**missing).reset_index(drop=True).fillna({"site": "", "sex": ""})
+    blanks = OPTIONAL_COLUMNS | {"role": ""}
+    missing = {name: blank for name, blank in blanks.items() if name not in people}
+    people = (
+        people.assign(**missing)
+        .reset_index(drop=True)
+        .fillna({"session": "", "site": "", "sex": ""})
+    )
     people = people[first + [name for name in people if name not in first]].copy()
     people[["age", "mean_fd"]] = people[["age", "mean_fd"]].replace([np.inf, -np.inf], np.nan)
-    ids = people["participant_id"][people["reason"] == ""]
+    ids = people["scan_id"][people["reason"] == ""]
     measures = pd.DataFrame([_measures(scans[name]) for name in ids], ids.index, dtype=float)
     # A tool's summaries of motion stand where there are no parameters to compute them from.
     for name in ("tr", "n_volumes", "duration_s", "translation_mm", "rotation_deg", "mean_fd"):
@@ -292,7 +309,7 @@ def _exclude_for_empty_regions(
     people: pd.DataFrame, scans: dict[str, Scan], names: pd.Series
 ) -> Bools:
     """Returns the (region,) mask of regions that stay."""
-    ids = _remaining(people)["participant_id"]
+    ids = _remaining(people)["scan_id"]
     empty = np.array([~(np.ptp(scans[name].series, axis=0) > 0) for name in ids])
     deciding = empty[: len(_training(people))]
     # A scan with no signal at all says nothing against any region.
@@ -316,15 +333,16 @@ def _exclude_for_empty_regions(
 def _count_everyone_once(people: pd.DataFrame, scans: dict[str, Scan]) -> list[str]:
     """Each role is compared with itself and those before it, which it leaves as they are."""
     everyone = _remaining(people)
-    series = [likeness.comparable(scans[name].series) for name in everyone["participant_id"]]
+    series = [likeness.comparable(scans[name].series) for name in everyone["scan_id"]]
     prints = np.array([log_covariance(scan) for scan in series])
     people["resembles"] = ""
     for role in sorted(set(everyone["role"]), key=ROLES.index):
         so_far = everyone["role"].isin(ROLES[: ROLES.index(role) + 1]).to_numpy()
         _exclude_copies(people, everyone[so_far], series[: so_far.sum()], prints[so_far])
         rest = so_far & (people["reason"][everyone.index] == "").to_numpy()
-        _find_partners(people, everyone[rest], prints[rest], role)
-        join_families(people, role)
+        if role != LATER:  # A later scan is meant to be of someone who is already here.
+            _find_partners(people, everyone[rest], prints[rest], role)
+            join_families(people, role)
     n = np.count_nonzero(people["resembles"] != "")
     note = (
         f"{n} scans are unusually like another, as those of one person or of two who move a lot "
@@ -338,7 +356,7 @@ def _exclude_copies(
     people: pd.DataFrame, among: pd.DataFrame, series: list[Floats], prints: Floats
 ) -> None:
     for alike in likeness.copies(series, prints):
-        ids, groups, roles = (among[n].iloc[alike] for n in ("participant_id", "group", "role"))
+        ids, groups, roles = (among[n].iloc[alike] for n in ("scan_id", "group", "role"))
         reasons = pd.Series(f"same scan under two ids: also {ids.iloc[0]}", ids.index)
         reasons.iloc[0] = f"same scan under two ids: also {ids.iloc[1]}"
         # If their groups differ, nobody can tell which label is right.
@@ -349,7 +367,7 @@ def _exclude_copies(
 def _find_partners(people: pd.DataFrame, among: pd.DataFrame, prints: Floats, role: str) -> None:
     """Stop if many scans of this role look like repeat visits."""
     who = (among["group"] == "patient").to_numpy(), site_numbers(among), family_numbers(among)
-    ids, has_role = among["participant_id"].to_numpy(), (among["role"] == role).to_numpy()
+    ids, has_role = among["scan_id"].to_numpy(), (among["role"] == role).to_numpy()
     found = {row: other for row, other in likeness.partners(prints, *who).items() if has_role[row]}
     if role != NEW and len(found) > likeness.MOST_WITH_PARTNER * has_role.sum():
         pairs = dict.fromkeys(" and ".join(ids[sorted(pair)]) for pair in found.items())
@@ -358,6 +376,7 @@ def _find_partners(people: pd.DataFrame, among: pd.DataFrame, prints: Floats, ro
             f"({listed(pairs, 5)}). A classifier would recognise the person, and score high on any "
             "labels. Give each person one id and one row, with the visit apart in the file's name "
             "(sub-01_ses-1, sub-01_ses-2), or leave out the repeats with exclude. If they are "
-            "twins or other relatives, add a column that names each family, and set family_column."
+            "twins or other relatives, add a column that names each family, and set family_column. "
+            "If each person was scanned in both groups, give the two scans one id, and set paired."
         )
     people.loc[among.index[list(found)], "resembles"] = ids[list(found.values())]

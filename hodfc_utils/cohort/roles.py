@@ -1,4 +1,4 @@
-"""Who is outside the training cohort: people of the test sites, and new people.
+"""Who is outside the training cohort: people of the test sites, new people and later scans.
 
 Nothing is learned from them, so each must fit what the training cohort has settled.
 """
@@ -10,6 +10,7 @@ import pandas as pd
 
 from hodfc_utils.cohort.labels import label_key, unknown_sites
 from hodfc_utils.cohort.model import (
+    LATER,
     NEW,
     OTHER,
     ROLES,
@@ -19,6 +20,7 @@ from hodfc_utils.cohort.model import (
     family_numbers,
     site_numbers,
 )
+from hodfc_utils.cohort.partners import exclude_lone_scans
 from hodfc_utils.errors import InputError
 
 # The reasons that depend on the windows, and so are only known from notebook 02 on.
@@ -26,13 +28,14 @@ CANNOT_FILL, FLAT = "short scan: it cannot fill the windows", "empty regions: fl
 
 
 def with_roles(people: pd.DataFrame, test_sites: list[str]) -> pd.DataFrame:
-    """Add the column `role`, and sort by it. The index still leads to the rows as they were."""
+    """Fill in the column `role`, and sort by it. The index still leads to the rows as they were."""
     if unknown := unknown_sites("test_sites", test_sites, people["site"]):
         raise InputError("\n".join(unknown))
     is_tested = people["site"].map(label_key).isin(list(map(label_key, test_sites)))
-    if test_sites and (is_tested | (people["reason"] != "") | (people["group"] == OTHER)).all():
+    is_later, is_new = people["role"] == LATER, people["group"] == OTHER
+    if test_sites and (is_tested | (people["reason"] != "") | is_new | is_later).all():
         raise InputError("test_sites leaves no site to train on. Name fewer, or add to sites.")
-    roles = np.select([people["group"] == OTHER, is_tested], [NEW, TEST], TRAINING)
+    roles = np.select([is_later, is_new, is_tested], [LATER, NEW, TEST], TRAINING)
     return people.assign(role=roles).sort_values(
         "role", key=lambda column: column.map(ROLES.index), kind="stable"
     )
@@ -45,7 +48,7 @@ def join_families(people: pd.DataFrame, role: str) -> None:
     recognise them. No outsider changes the families of an earlier role.
     """
     staying = people[(people["reason"] == "") & people["role"].isin([TRAINING, role])]
-    ids = staying["participant_id"]
+    ids = staying["scan_id"]
     row_of = pd.Series(np.arange(len(ids)), ids)
     families = family_numbers(staying)
     partners = staying["resembles"].map(row_of).where(staying["role"] == role)
@@ -88,6 +91,7 @@ def fit_for_windows(cohort: Cohort, window_s: float, step_s: float) -> Cohort:
             subjects.loc[rows[subject], "reason"] = CANNOT_FILL
         elif plan.flat(cohort.series[subject], subject).any():
             subjects.loc[rows[subject], "reason"] = FLAT
+    exclude_lone_scans(subjects, cohort.paired)
     stays = subjects["reason"] == ""
     fitted = cohort.keeping(stays[subjects["included"]].to_numpy())
     return replace(fitted, subjects=subjects.assign(included=stays))

@@ -49,20 +49,28 @@ class Row:
     outliers_file: Path | None = None
     blocks: tuple[Block, ...] = ()
     measures: dict[str, float] = field(default_factory=dict)  # for the columns of subjects.csv
+    paired_as: str = ""  # in a paired study, the label of its group
+    is_later: bool = False  # whether it is used as one of `later_sessions`
+
+    @property
+    def scan_id(self) -> str:
+        """What tells this scan from the other ones of its person that are used."""
+        which = f"session {self.session}" if self.is_later else self.paired_as
+        return f"{self.participant_id} ({which})" if which else self.participant_id
 
     def leave_out(self, reason: str) -> None:
         self.used, self.reason = False, reason
 
 
 def as_frame(rows: list[Row]) -> pd.DataFrame:
-    """Give the saved columns, with absolute paths."""
+    """Give the saved columns, with absolute paths, and `scan_id`."""
     cells = [
         (
             *(row.participant_id, row.session, row.run, row.path, row.motion_file or ""),
             *(row.tr, row.tr_source, row.orientation),
             "" if row.already_done is None else " ".join(row.already_done) or "none",
-            *(row.used, row.reason),
+            *(row.used, row.reason, row.scan_id),
         )
         for row in rows
     ]
-    return pd.DataFrame(cells, columns=SCAN_COLUMNS)
+    return pd.DataFrame(cells, columns=[*SCAN_COLUMNS, "scan_id"])

@@ -20,6 +20,7 @@ def to_arrays(cohort: Cohort) -> dict[str, Any]:
         "kind": cohort.kind,
         "title": cohort.title,
         "headings": cohort.headings,
+        "paired": cohort.paired,
         **{name: getattr(cohort, name) for name in WORDS},
         **{name: getattr(cohort, name).to_dict("list") for name in TABLES},
     }
@@ -37,5 +38,9 @@ def read_cohort(path: Path, with_scans: bool = True) -> Cohort:
     ends = subjects["n_volumes"][subjects["included"]].to_numpy(dtype=int).cumsum()[:-1]
     words: dict[str, Any] = {name: tuple(description[name]) for name in WORDS}
     scans: dict[str, Any] = {n: np.split(joined[n], ends) if n in joined else [] for n in SCANS}
-    words["headings"] = description.get("headings", {})  # Formats 1 and 2 have none.
+    # Formats 1 and 2 have none of the following.
+    words["headings"] = description.get("headings", {})
+    words["paired"] = description.get("paired", False)
+    subjects["scan_id"] = subjects.get("scan_id", subjects["participant_id"])
+    subjects["session"] = subjects.get("session", "")
     return Cohort(kind=description["kind"], title=description["title"], **tables, **words, **scans)

@@ -10,6 +10,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
         "correlation": ["PartialCorrelation"],
         "dynamics": ["plan_dynamics_test"],
         "group_tests": ["GroupModel", "group_table", "holm", "null_t", "shuffle_p"],
+        "regression": ["informative_rows"],
         "scoring": ["Scorer"],
         "strata": ["shuffled_labels"],
         "surrogates": ["on_surrogates"],

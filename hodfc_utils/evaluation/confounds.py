@@ -13,7 +13,9 @@ from hodfc_utils.method.scaling import standardise
 Confounds = dict[str, Floats]
 
 
-def confound_relations(measures: pd.DataFrame, labels: Ints, confounds: Confounds) -> pd.DataFrame:
+def confound_relations(
+    measures: pd.DataFrame, labels: Ints, confounds: Confounds, pairs: Ints | None = None
+) -> pd.DataFrame:
     """Correlate each measure with each confound, among people of the same group.
 
     Parameters
@@ -23,6 +25,8 @@ def confound_relations(measures: pd.DataFrame, labels: Ints, confounds: Confound
     labels : array of shape (subject,)
     confounds : dict of arrays of shape (subject, column)
         NaN marks an unknown value. Categories are columns of 0 and 1.
+    pairs : array of shape (subject,), optional
+        In a paired study, the person of each scan. The correlations are then within persons.
 
     Returns
     -------
@@ -35,6 +39,8 @@ def confound_relations(measures: pd.DataFrame, labels: Ints, confounds: Confound
     for confound, values in confounds.items():
         known = np.flatnonzero(~np.isnan(values).any(axis=1))
         groups, scaled = np.eye(2)[labels[known]], standardise(values[known])
+        if pairs is not None:
+            groups = np.hstack([groups, np.eye(pairs.max() + 1)[pairs[known]]])
         without, given = Nuisance(groups), Nuisance(np.hstack([groups, scaled]))
         n_terms, left = given.rank - without.rank, len(known) - given.rank
         outcomes = without.removed_from(standardise(measures.to_numpy(dtype=float)[known]))

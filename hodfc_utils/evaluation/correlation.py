@@ -25,6 +25,8 @@ class PartialCorrelation:
         NaN marks an unknown value.
     usable : array of int
         The subjects who have the measures.
+    within_pairs : bool
+        In a paired study, use both scans of each person, and correlate within persons.
 
     Attributes
     ----------
@@ -34,12 +36,20 @@ class PartialCorrelation:
         Whether they are enough for a correlation.
     """
 
-    def __init__(self, design: Design, covariates: Iterable[Floats], usable: Ints) -> None:
-        sites = np.eye(design.sites.max() + 1)[design.sites]
+    def __init__(
+        self, design: Design, covariates: Iterable[Floats], usable: Ints, within_pairs: bool = False
+    ) -> None:
         columns = np.column_stack([design.labels, *covariates])
         complete = usable[np.isfinite(columns[usable]).all(axis=1)]
         self.rows = np.sort(complete[np.unique(design.families[complete], return_index=True)[1]])
-        self._nuisance = Nuisance(np.hstack([sites, standardise(columns, self.rows)])[self.rows])
+        levels = design.sites
+        if within_pairs and design.pairs is not None:
+            levels = design.pairs
+            self.rows = complete[np.isin(levels[complete], levels[self.rows])]
+        intercepts = np.eye(levels.max() + 1)[levels]
+        self._nuisance = Nuisance(
+            np.hstack([intercepts, standardise(columns, self.rows)])[self.rows]
+        )
         self.degrees_of_freedom = len(self.rows) - self._nuisance.rank - 1
         self.has_enough = self.degrees_of_freedom >= FEWEST_DEGREES_OF_FREEDOM
 

@@ -21,7 +21,8 @@ class GroupModel:
 
     It uses the subjects who have every covariate. Its t statistic has the heteroscedasticity-
     consistent standard error HC2, which allows the groups to differ in spread. With one site and
-    no covariates that is Welch's t. Both t and g are positive where the patients are higher.
+    no covariates that is Welch's t. In a paired study each person has an intercept, and it is then
+    the paired t. Both t and g are positive where the patients are higher.
 
     Parameters
     ----------
@@ -35,10 +36,13 @@ class GroupModel:
 
     def __init__(self, design: Design) -> None:
         self._known = np.flatnonzero(design.known)  # Any rows past the design's play no part.
-        intercepts = np.eye(design.sites.max() + 1)[design.sites]
-        nuisance = Nuisance(np.column_stack([intercepts, design.covariates])[design.known])
+        nuisance = Nuisance(np.column_stack([design.intercepts, design.covariates])[design.known])
         self._residuals, self._leverage = nuisance.removed_from, nuisance.leverage
         self.degrees_of_freedom = len(self._known) - nuisance.rank - 1
+
+    def information(self, labels: Ints) -> float:
+        """Sum the squares of the part of the labels that site and covariates do not explain."""
+        return float(np.square(self._residuals(labels[self._known])).sum())
 
     def t(self, features: Floats, labels: Ints) -> Floats:
         """(subject, feature) to (feature,): t of the group term; NaN for a constant feature."""
@@ -85,7 +89,7 @@ class GroupModel:
     def effect_sizes(self, features: Floats, labels: Ints) -> dict[str, Floats]:
         """The group term in residual standard deviations, and its large-sample 95% interval."""
         dof = self.degrees_of_freedom
-        variance = 1 / np.square(self._residuals(labels[self._known])).sum()
+        variance = 1 / np.float64(self.information(labels))
         g = self.ordinary_t(features, labels) * np.sqrt(variance) * (1 - 3 / (4 * dof - 1))
         half = ndtri(1 - LEVEL / 2) * np.sqrt(variance + np.nan_to_num(g**2, posinf=0) / (2 * dof))
         return {"hedges_g": g, "g_low": g - half, "g_high": g + half}

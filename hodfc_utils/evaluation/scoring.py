@@ -194,6 +194,9 @@ class Scorer:
         # Folds that happen to agree prove little: what none of N people showed may still be true
         # of 3 in N (the rule of three). This also keeps rounding error from being a finding.
         quantile = float(stdtrit(n - 1, 1 - LEVEL / 2))
-        half = max(quantile * np.sqrt(variance), 3 * (1 / self.effective_sizes).sum() / 4)
+        n_people = 4 / (1 / self.effective_sizes).sum()
+        if self.design.pairs is not None:
+            n_people /= 2
+        half = max(quantile * np.sqrt(variance), 3 / n_people)
         p = float(2 * stdtr(n - 1, -quantile * abs(mean) / half))
         return Estimate(mean, float(max(mean - half, lowest)), float(min(mean + half, 1)), p)

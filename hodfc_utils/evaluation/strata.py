@@ -30,18 +30,28 @@ class Design(NamedTuple):
     known: Bools  # (subject,): who has every covariate. The rest train, and are not tested.
     strata: Ints  # (subject,), numbered from 0
     families: Ints  # (subject,), numbered from 0
+    pairs: Ints | None = (
+        None  # (subject,), numbered from 0, if each person has a scan in both groups
+    )
 
     def of(self, rows: Ints, labels: Ints) -> "Design":
         """The design of some subjects, built from nothing but their own labels."""
         covariates = np.where(self.known[:, None], self.covariates, np.nan)
-        return make_design(labels, self.sites[rows], covariates[rows], self.families[rows])
+        pairs = None if self.pairs is None else self.pairs[rows]
+        return make_design(labels, self.sites[rows], covariates[rows], self.families[rows], pairs)
 
     def without_covariates(self) -> "Design":
-        return make_design(self.labels, self.sites, families=self.families)
+        return make_design(self.labels, self.sites, families=self.families, pairs=self.pairs)
 
     def plain(self) -> "Design":
-        """As the paper has it: nothing but the labels."""
-        return make_design(self.labels)
+        """As the paper has it: nothing but the labels, and any pairs."""
+        return make_design(self.labels, families=self.pairs, pairs=self.pairs)
+
+    @property
+    def intercepts(self) -> Floats:
+        """(subject, column) of 0 and 1: for each site or, in a paired study, for each person."""
+        levels = self.sites if self.pairs is None else self.pairs
+        return np.eye(levels.max() + 1)[levels]
 
     @property
     def is_plain(self) -> bool:
@@ -53,10 +63,13 @@ def make_design(
     sites: Ints | None = None,
     covariates: Floats | None = None,
     families: Ints | None = None,
+    pairs: Ints | None = None,
 ) -> Design:
     """A stratum is a site, cut into up to five bins by the covariates' odds of being a patient.
 
     covariates: (subject, column), NaN where unknown.
+    pairs: (subject,), the person of each scan in a paired study. `families` must keep them
+    together.
     """
     labels, n = np.asarray(labels), len(labels)
     sites = _numbered(np.zeros(n) if sites is None else sites)
@@ -65,6 +78,11 @@ def make_design(
     scaled: Floats = np.zeros(given.shape)
     if known.any():
         scaled[known] = standardise(given[known])
+    families = _numbered(np.arange(n) if families is None else families)
+    if pairs is not None:  # Each person is their own control, so no odds are fitted.
+        pairs = _numbered(pairs)
+        known = np.bincount(pairs, ~known)[pairs] == 0
+        return Design(labels, sites, scaled, known, sites, families, pairs)
     # Whoever has a gap shares a bin with their own group alone, so no shuffle moves their label.
     bins = np.where(known, 0, MOST_BINS + labels)
     if scaled.shape[1]:
@@ -76,7 +94,6 @@ def make_design(
             n_below = np.searchsorted(np.sort(odds[rows]), odds[rows])
             bins[rows] = n_below * n_bins // rows.sum()
     strata = _numbered(sites * (MOST_BINS + 2) + bins)
-    families = _numbered(np.arange(n) if families is None else families)
     return Design(labels, sites, scaled, known, strata, families)
 
 
@@ -84,9 +101,12 @@ def scoring_weights(design: Design) -> Floats:
     """(subject,): the probability of being in the other group, given stratum and covariates.
 
     Without covariates that is the other group's share of the stratum. With them, the weighted
-    groups also have equal covariate means. A stratum with one group weighs nothing.
+    groups also have equal covariate means. A stratum with one group weighs nothing. In a paired
+    study, all scans weigh the same.
     """
     labels, strata = design.labels, design.strata
+    if design.pairs is not None:
+        return np.full(len(labels), 0.5)
     if not design.covariates.shape[1]:
         return np.abs(labels - (np.bincount(strata, labels) / np.bincount(strata))[strata])
     intercepts, log_odds = _fit_propensity(labels, strata, design.covariates, design.known)
@@ -109,6 +129,8 @@ def shuffled_labels(design: Design, n_shuffles: int, seed: int, folds: Ints | in
     so an age gap inside a stratum is in the shuffles too. A family changes its labels all together
     or not at all: one member is drawn for, and the others follow.
 
+    In a paired study, each person's two labels are swapped with a probability of one half instead.
+
     Parameters
     ----------
     design : Design
@@ -121,8 +143,10 @@ def shuffled_labels(design: Design, n_shuffles: int, seed: int, folds: Ints | in
     array of shape (shuffle, subject)
     """
     labels, n = design.labels, len(design.labels)
-    log_odds = _fit_propensity(labels, design.strata, design.covariates, design.known)[1]
     rng = stream(seed, "shuffles")
+    if design.pairs is not None:
+        return labels ^ (rng.random((n_shuffles, n)) < 0.5)[:, design.families]
+    log_odds = _fit_propensity(labels, design.strata, design.covariates, design.known)[1]
     draws, order = rng.random((n_shuffles, n)), rng.permutation(n)
     leaders = order[np.unique(design.families[order], return_index=True)[1]][design.families]
     shuffles = np.zeros(draws.shape, dtype=np.int64)

@@ -12,6 +12,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
             "accuracy_axis",
             "add_colour_bar",
             "centred_scale",
+            "draw_dots",
             "draw_groups",
             "draw_matrix",
             "draw_null",

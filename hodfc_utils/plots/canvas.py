@@ -28,6 +28,8 @@ LABELS = {
     "max_degree": "Maximum degree",
     "small_worldness": "Small-worldness",
     "mean_hodfc": "Mean HodFC",
+    "distant_hodfc": "Distant HodFC",
+    "hodfc_slope": "HodFC slope",
     "static": "Static FC",
 }
 # No more names of networks fit along the side of a matrix.
@@ -178,6 +180,26 @@ def add_colour_bar(image: Any, axes: Axes, label: str) -> None:
     axes.figure.colorbar(image, cax=bar, label=label).outline.set_visible(False)
 
 
+def draw_dots(axes: Axes, place: float, values: Floats, colour: str) -> None:
+    """Draw one group as dots, with its median and quartiles.
+
+    Parameters
+    ----------
+    axes : Axes
+    place : float
+        Where the group stands on the x axis.
+    values : array of shape (subject,)
+    colour : str
+    """
+    spread = (np.arange(len(values)) * 0.618 % 1 - 0.5) * 0.5
+    size = 7 if len(values) < 150 else 2
+    axes.scatter(place + spread, values, s=size, color=colour, alpha=0.55, linewidths=0)
+    if len(values):
+        low, median, high = np.percentile(values, [25, 50, 75])
+        axes.plot([place, place], [low, high], color="black", linewidth=0.9)
+        axes.plot([place - 0.15, place + 0.15], [median, median], color="black")
+
+
 def draw_groups(axes: Axes, groups: Sequence[Floats], others: Sequence[str] = ()) -> None:
     """Draw each subject as a dot, with each group's median and quartiles.
 
@@ -191,14 +213,7 @@ def draw_groups(axes: Axes, groups: Sequence[Floats], others: Sequence[str] = ()
     """
     colours = [*theme.group_colours, *[GREY] * len(others)]
     for place, (values, colour) in enumerate(zip(groups, colours, strict=True)):
-        known = values[~np.isnan(values)]
-        spread = (np.arange(len(known)) * 0.618 % 1 - 0.5) * 0.5
-        size = 7 if len(known) < 150 else 2
-        axes.scatter(place + spread, known, s=size, color=colour, alpha=0.55, linewidths=0)
-        if len(known):
-            low, median, high = np.percentile(known, [25, 50, 75])
-            axes.plot([place, place], [low, high], color="black", linewidth=0.9)
-            axes.plot([place - 0.15, place + 0.15], [median, median], color="black")
+        draw_dots(axes, place, values[~np.isnan(values)], colour)
     if not np.nansum(np.concatenate(groups) % 1):
         axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     names = [textwrap.fill(name, 10) for name in (*theme.group_names, *others)]
@@ -271,4 +286,6 @@ def feature_label(name: str) -> str:
     """Write a name such as path_length as words. Any other text stays as it is."""
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         return name
+    if name.endswith("_threshold_free"):
+        return f"{feature_label(name.removesuffix('_threshold_free'))} (threshold-free)"
     return LABELS.get(name, name.replace("_", " ").capitalize())

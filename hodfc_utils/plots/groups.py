@@ -13,7 +13,12 @@ from hodfc_utils.arrays import Floats
 from hodfc_utils.plots.canvas import GREY, PALE, draw_groups, feature_label, new_figure
 from hodfc_utils.plots.shared import theme
 
-UNITS = {"path_length": "hops", "graph_entropy": "bits", "node_entropy": "bits"}
+UNITS = {
+    "path_length": "hops",
+    "graph_entropy": "bits",
+    "node_entropy": "bits",
+    "hodfc_slope": "per min",
+}
 
 
 def feature_distributions(groups: Sequence[Floats], tests: pd.DataFrame) -> Figure:

@@ -138,14 +138,14 @@ def worst_fits(slices: Slices, people: pd.DataFrame, with_ids: bool = False) -> 
     -------
     Figure
     """
-    people = people[people["participant_id"].isin(slices.scans)]
+    people = people[people["scan_id"].isin(slices.scans)]
     people = people.sort_values(["offset_mm", "coverage"], ascending=[False, True])
     misplaced = people[people["reason"].str.startswith(NOT_IN_SPACE)].head(N_IMAGES // 2)
     shown = pd.concat([misplaced, people[people["included"]]]).head(N_IMAGES)
     figure = new_figure(1.55, narrow=len(shown) <= N_IMAGES // 2)
     panels = figure.subplots(3, len(shown), squeeze=False)
     for column, (_, person) in zip(panels.T, shown.iterrows(), strict=True):
-        pictures = slices.scans[person["participant_id"]].astype(float)
+        pictures = slices.scans[person["scan_id"]].astype(float)
         for axes, picture, atlas in zip(column, pictures, slices.atlas, strict=True):
             axes.imshow(picture, cmap="gray", vmin=0, vmax=1.2, origin="lower")
             axes.contour(atlas, [0.5], colors="#E69F00", linewidths=0.6)

@@ -35,6 +35,8 @@ HEADINGS = {
     "p_holm": "p (Holm)",
     "p_paper": "p (paper)",
     "p_permutation": "p (permutation)",
+    "F": "F",
+    "icc": "ICC",
     "n": "People",
     "n_cut": "Scans cut",
     "out_of": "Out of",
@@ -80,7 +82,8 @@ def worded(values: pd.Series) -> pd.Series:
     Parameters
     ----------
     values : Series
-        Only a column called ``feature``, ``method``, ``measure`` or ``protocol`` changes.
+        Only a column called ``feature``, ``method``, ``measure``, ``protocol`` or ``effect``
+        changes.
 
     Returns
     -------
@@ -91,6 +94,7 @@ def worded(values: pd.Series) -> pd.Series:
         "method": theme.methods,
         "measure": {name: f"{title} decision" for name, title in theme.methods.items()},
         "protocol": PROTOCOL_NAMES,
+        "effect": {"time": "Time", "group_by_time": "Group × time"},
     }.get(str(values.name))
     if titles is None:
         return values

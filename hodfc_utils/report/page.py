@@ -38,17 +38,20 @@ class Question(StrEnum):
     SETTINGS = "Does it depend on the settings?"
     RELIABLE = "Is the measure reliable?"
     GROUPS = "Do the graph features differ between the groups?"
+    THRESHOLD_FREE = "Do the groups differ in measures that need no threshold?"
     STATES = "Do the groups use the connectivity states differently?"
     WHERE = "Where in the brain do the groups differ?"
     SCORES = "Does it follow the symptoms?"
     NEW_PEOPLE = "Where do new people fall?"
+    ALL_GROUPS = "Do all of the groups differ?"
+    CHANGE = "Do the measures change between visits?"
 
 
 # The two places for a sentence that are no questions.
 SUMMARY, METHODS = Question.SUMMARY, "methods"
 QUESTIONS = set(Question)
 # Parameters whose values can hold an id.
-PRIVATE = {*PATH_PARAMETERS, "files", "exclude", "session", "style"}
+PRIVATE = {*PATH_PARAMETERS, "files", "exclude", "session", "later_sessions", "style"}
 
 # The page shows the start of a longer table, and the workbook has it all.
 MOST_ROWS = 50
@@ -195,7 +198,8 @@ def _parameter_table(parameters: dict[str, Any], cohort: Cohort | None) -> Shown
         idle |= {"max_translation_mm", "max_rotation_deg"}
     if parameters.get("cv") == "site":
         idle |= {"n_folds", "n_repeats", "sensitivity_repeats"}
-    idle |= {name for name in ("others", "test_sites", "scores") if not parameters.get(name)}
+    optional = "others", "test_sites", "scores", "paired", "later_sessions", "group_order"
+    idle |= {name for name in optional if not parameters.get(name)}
 
     def shown(name: str, value: Any) -> str:
         if name in PRIVATE and value and value not in PATH_PARAMETERS.get(name, ()):

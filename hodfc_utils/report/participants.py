@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from hodfc_utils.cohort.model import Cohort
+from hodfc_utils.cohort.model import LATER, OTHER, Cohort
+from hodfc_utils.cohort.partners import PARTNER_LEFT_OUT
 
 MEASURES = {  # Each column's name for readers, and its digits.
     "age": ("Age (years)", 1),
@@ -20,21 +21,26 @@ def spread(values: pd.Series, digits: int) -> str:
     return "{} ± {} ({} to {})".format(*numbers) if len(values) else ""
 
 
-def welch_p(*groups: pd.Series) -> float:
+def p_of_gap(patients: pd.Series, controls: pd.Series, paired: bool) -> float:
+    """Compare two groups' values, which may have gaps. In a paired study, both are by person."""
+    if paired:
+        gaps = pd.Series(patients.to_numpy() - controls.to_numpy()).dropna().round(9)
+        return stats.ttest_1samp(gaps, 0).pvalue if gaps.nunique() > 1 else np.nan
+    groups = patients.dropna(), controls.dropna()
     if min(map(len, groups)) < 2 or max(values.nunique() for values in groups) < 2:
         return np.nan
     moments = [x for values in groups for x in (values.mean(), values.std(), len(values))]
     return stats.ttest_ind_from_stats(*moments, equal_var=False).pvalue
 
 
-def cohort_table(people: pd.DataFrame) -> pd.DataFrame:
+def cohort_table(people: pd.DataFrame, paired: bool = False) -> pd.DataFrame:
     groups = [people[people["group"] == group] for group in ("patient", "control")]
-    rows = [("Subjects", *(str(len(group)) for group in groups), np.nan, 0)]
+    rows = [("Scans" if paired else "Subjects", *(str(len(group)) for group in groups), np.nan, 0)]
     for column, (name, digits) in MEASURES.items():
         if column in people and people[column].count():
-            known = [group[column].dropna() for group in groups]
-            cells = (spread(values, digits) for values in known)
-            rows.append((name, *cells, welch_p(*known), people[column].isna().sum()))
+            cells = (spread(group[column].dropna(), digits) for group in groups)
+            p = p_of_gap(groups[0][column], groups[1][column], paired)
+            rows.append((name, *cells, p, people[column].isna().sum()))
     sexes = [[(group["sex"] == sex).sum() for sex in ("male", "female")] for group in groups]
     if n_known := np.sum(sexes):
         cells = (f"{male} / {female}" for male, female in sexes)
@@ -43,19 +49,15 @@ def cohort_table(people: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["measure", "patients", "controls", "p", "n_unknown"])
 
 
-def reasons_of(everyone: Cohort) -> pd.Series:
-    """Give the kind of reason for each row that is left out. Only the details can hold an id."""
-    return everyone.subjects["reason"][~everyone.subjects["included"]].str.split(":").str[0]
-
-
 def exclusions_table(everyone: Cohort) -> pd.DataFrame:
-    kinds, sides = (
-        reasons_of(everyone),
-        {"patient": "patients", "control": "controls", "": "neither"},
-    )
-    totals = pd.crosstab(kinds, everyone.subjects["group"][kinds.index].replace("other", ""))
-    totals = totals.reindex(columns=list(sides), fill_value=0)
-    return totals.rename(columns=sides).assign(total=totals.sum(axis=1)).reset_index(names="reason")
+    """Count each person once, by the kind of their reason. Only its details can hold an id."""
+    rows = everyone.subjects
+    rows = rows[~rows["included"] & (rows["role"] != LATER) & (rows["reason"] != PARTNER_LEFT_OUT)]
+    rows = rows.drop_duplicates("participant_id")
+    sides = {"patient": "patients", "control": "controls", "": "neither"}
+    totals = pd.crosstab(rows["reason"].str.split(":").str[0], rows["group"].replace(OTHER, ""))
+    totals = totals.reindex(columns=list(sides), fill_value=0).rename(columns=sides)
+    return totals.assign(total=totals.sum(axis=1)).reset_index(names="reason")
 
 
 def sites_table(cohort: Cohort) -> pd.DataFrame:

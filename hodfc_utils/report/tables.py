@@ -26,6 +26,7 @@ FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 TEXT_COLUMNS = (
     *("participant_id", "session", "label", "group", "family", "site", "resembles", "reason"),
     *("method", "measure", "feature", "score", "term", "region", "problem", "obstacle"),
+    *("run", "file", "motion_file", "group_1", "group_2"),
 )
 LONGEST_NAME, LONGEST_UNWRAPPED = 20, 40
 # MathJax would typeset a pair of dollar signs in someone's label.

@@ -43,6 +43,9 @@ def workbook(tables: list[dict[str, Any]], credit: str) -> bytes:
         sheet.set_row(0, LINE_HEIGHT * (1 + len(f"{label}. {caption}") // sum(widths)))
         sheet.write_url(1, 0, "internal:'Contents'!A1", link, "Contents")
         sheet.freeze_panes(HEADER_ROW + 1, 1)
+    for sheet in book.worksheets():
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
     book.close()
     return stream.getvalue()
 

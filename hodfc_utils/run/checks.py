@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from hodfc_utils.cohort.covariates import adjustment_for, scores_of, size_problem
+from hodfc_utils.cohort.labels import label_key
 from hodfc_utils.cohort.model import TEST, TRAINING, Cohort
 from hodfc_utils.cohort.roles import fit_for_windows
-from hodfc_utils.errors import InputError, listed
+from hodfc_utils.errors import InputError, did_you_mean, listed
 from hodfc_utils.evaluation.folds import Folds, make_folds
 from hodfc_utils.evaluation.group_tests import GroupModel
 from hodfc_utils.evaluation.strata import Design, scoring_weights
@@ -33,6 +34,8 @@ def check_step(names: Iterable[str], cohort: Cohort, parameters: Any) -> None:
         lengths = (parameters.window_s, *parameters.sensitivity_windows_s)
         steps = (parameters.step_s, *parameters.sensitivity_steps_s)
         _check_memory(cohort.of(TRAINING, TEST), product(lengths, steps), "sensitivity_steps_s")
+    if "group_order" in names:
+        _check_group_order(cohort, parameters)
     if TEST in set(cohort.subjects["role"]):
         _check_test_sites(names, cohort, parameters)
 
@@ -81,6 +84,11 @@ def _check_strata(cohort: Cohort, parameters: Any) -> None:
     adjustment = adjustment_for(cohort, parameters.covariates)
     if problem := size_problem(cohort, adjustment):
         raise InputError(problem)
+    if cohort.paired and GroupModel(adjustment.design).information(cohort.labels) < 1e-6:
+        raise InputError(
+            f"{listed(adjustment.columns)} changes by the same amount in every pair, so group "
+            "cannot be told from it. Take it out of covariates."
+        )
     if GroupModel(adjustment.design).degrees_of_freedom < 2:
         raise InputError(
             f"There are too few people for so many terms ({listed(adjustment.terms)}). "
@@ -141,6 +149,21 @@ def _check_test_sites(names: Iterable[str], cohort: Cohort, parameters: Any) -> 
             )
     if "scores" in names:
         scores_of(tested, parameters.scores)
+
+
+def _check_group_order(cohort: Cohort, parameters: Any) -> None:
+    order, people = parameters.group_order, cohort.included
+    labels = [*people.get("label", []), *(parameters.group_names or cohort.group_names)]
+    known = {label_key(label): label for label in labels if label}
+    for name in order:
+        if label_key(name) not in known:
+            raise InputError(
+                f"group_order names {name!r}, but the groups of this run are "
+                f"{listed(known.values(), 20)}.{did_you_mean(name, known.values())} A further "
+                "group must also be named in others."
+            )
+    if order and not 3 <= len(order) == len(set(map(label_key, order))):
+        raise InputError("group_order needs three groups or more, each named once.")
 
 
 def _check_names(cohort: Cohort, parameters: Any) -> None:

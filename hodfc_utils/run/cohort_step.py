@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from hodfc_utils.cohort.model import TEST, TRAINING, Cohort, Source
+from hodfc_utils.cohort.model import LATER, LATER_VISIT, NEW, TEST, TRAINING, Cohort, Source
 from hodfc_utils.cohort.parameters import BUILT_IN_DATASETS
+from hodfc_utils.cohort.partners import PARTNER_LEFT_OUT
 from hodfc_utils.cohort.prepare import prepare_cohort
 from hodfc_utils.cohort.roles import CANNOT_FILL, FLAT, fit_for_windows
 from hodfc_utils.cohort.store import read_cohort, to_arrays
@@ -18,7 +19,7 @@ from hodfc_utils.plots.scans import quality
 from hodfc_utils.plots.shared import theme
 from hodfc_utils.report import participants
 from hodfc_utils.report.page import Question
-from hodfc_utils.report.tables import ShownTable
+from hodfc_utils.report.tables import ShownTable, from_csv
 from hodfc_utils.run.checks import check_step
 from hodfc_utils.run.inputs import content_hash
 from hodfc_utils.run.preflight import Reading, read_scans
@@ -42,13 +43,18 @@ class CohortStep(Step):
     _reading: Reading | None = None
 
     @cached_property
-    def cohort(self) -> Cohort:
-        """Everyone who is analysed: the training cohort, then any test sites and new people."""
+    def all_scans(self) -> Cohort:
+        """The `cohort`, followed by the scans of any later sessions."""
         cohort = read_cohort(self._earlier_array(COHORT))
         # Reading the windows makes a step depend on them, which only outsiders call for.
         if set(cohort.roles) == {TRAINING} or self._number == COHORT_NOTEBOOK:
             return cohort
         return fit_for_windows(cohort, self.parameters.window_s, self.parameters.step_s)
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        """Everyone who is analysed: the training cohort, then any test sites and new people."""
+        return self.all_scans.of(TRAINING, TEST, NEW)
 
     def read_source(self) -> Source:
         """Read the scans that `dataset` names, and remember which files they came from."""
@@ -72,14 +78,15 @@ class CohortStep(Step):
     def account_for(self, everyone: Cohort) -> Account:
         """Save every table that counts the participants.
 
-        Notebook 01 calls this. With test sites or new people, notebook 02 calls it again, since
-        only then is it known who can fill the windows. Its account replaces the first.
+        Notebook 01 calls this. With test sites, new people or later scans, notebook 02 calls it
+        again, since only then is it known who can fill the windows. Its account replaces the first.
         """
         cohort = everyone.of(TRAINING, TEST)
-        groups = participants.cohort_table(cohort.included)
+        groups = participants.cohort_table(cohort.included, cohort.paired)
         self.save_csv("subjects", everyone.subjects)
         if self._number != COHORT_NOTEBOOK:
             self._update_scans(everyone)
+        test = "the paired t-test" if cohort.paired else "Welch's t-test"
         return Account(
             self.save_table(
                 "exclusions",
@@ -91,8 +98,7 @@ class CohortStep(Step):
             self.save_table(
                 "table02_cohort",
                 groups,
-                "The cohort: mean ± SD (range). p is from Welch's t-test, or Fisher's exact test "
-                "for sex.",
+                f"The cohort: mean ± SD (range). p is from {test}, or Fisher's exact test for sex.",
                 Question.DATA,
             ),
             self.save_table(
@@ -130,17 +136,15 @@ class CohortStep(Step):
                 f"{path} has been edited or removed. Set dataset to it, or move it away and run "
                 "notebook 01 again."
             )
-        table = pd.read_csv(path, dtype=str, keep_default_na=False)
-        # An id that a spreadsheet would run has been given a leading apostrophe.
-        reasons = everyone.subjects.set_index("participant_id")["reason"]
-        now = (
-            table["participant_id"]
-            .map(reasons)
-            .fillna(table["participant_id"].str[1:].map(reasons))
-        )
-        rows = table["reason"].isin(["", CANNOT_FILL, FLAT]) & now.notna()
-        table.loc[rows, "reason"] = now[rows]
-        self.save_csv("scans", table.assign(used=table["reason"] == ""))
+        table = from_csv(path)
+        of_outsiders = everyone.subjects[everyone.subjects["role"] != TRAINING]
+        now = {(row.participant_id, row.session): row for row in of_outsiders.itertuples()}
+        may_change = table["reason"].isin(["", LATER_VISIT, CANNOT_FILL, FLAT, PARTNER_LEFT_OUT])
+        for number, scan in table[may_change].iterrows():
+            if row := now.get((scan["participant_id"], scan["session"])):
+                reason = row.reason or (LATER_VISIT if row.role == LATER else "")
+                table.loc[number, ["used", "reason"]] = row.included, reason
+        self.save_csv("scans", table)
 
     def _meet(self, cohort: Cohort) -> None:
         check_step(self._record.parameters, cohort, self.parameters)

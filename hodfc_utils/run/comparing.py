@@ -57,7 +57,7 @@ class Run(Analysis):
         if self._number > COHORT_NOTEBOOK:
             style = style or self._earlier_choice(status, COHORT_NOTEBOOK, "style")
             self._meet(self.cohort)
-            where += f" {self.cohort}."
+            where += f" {self.all_scans}."
         if self._number == FOLDS_NOTEBOOK:
             check_methods(self._own.methods, self._project.notebooks)
         if is_left_out(self._notebook, []) and is_left_out(self._notebook, self._chosen()):

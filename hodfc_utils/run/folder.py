@@ -201,6 +201,7 @@ def _from_format_2(manifest: Manifest) -> None:
     for record in manifest.steps.values():
         if "dataset" in record.parameters:
             record.parameters |= dict.fromkeys(["age_column", "sex_column", "motion_column"])
+            record.parameters |= {"paired": False, "later_sessions": [], "simulated_change": 0}
         if "window_s" in record.parameters:
             record.parameters |= {"window_shape": "rectangular"}
 

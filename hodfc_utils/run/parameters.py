@@ -91,6 +91,7 @@ class Parameters(CohortParameters):
         5, "sensitivity", "How many of the run's repeats each setting gets.", ge=1
     )
     scores: Names = parameter([], "scores", "Columns of the participants table, such as MMSE.")
+    group_order: Names = parameter([], "new_people", "Labels of the groups, in order, for a trend.")
 
     @field_validator("threshold_range")
     @classmethod

@@ -19,8 +19,10 @@ METHOD_NAME = re.compile(r"(?!(all|default)$)[A-Za-z]\w*", re.ASCII)
 
 # The notebooks that read the cohort, set the windows, deal the folds, and compare all methods.
 COHORT_NOTEBOOK, WINDOWS_NOTEBOOK, FOLDS_NOTEBOOK, COMPARISON_NOTEBOOK = "01", "02", "07", "11"
+# It measures every scan, whether or not its method is chosen.
+MEASURES_NOTEBOOK = "10e"
 # In a clone, a user's own notebooks lie among these.
-SHIPPED = {*(f"{number:02}" for number in range(18)), "10a", "10b", "10c", "10d"}
+SHIPPED = {*(f"{number:02}" for number in range(19)), "10a", "10b", "10c", "10d", "10e"}
 
 # By number, in order.
 Notebooks = dict[str, Notebook]
@@ -114,7 +116,7 @@ def chosen_methods(methods: list[str], notebooks: Notebooks) -> list[str]:
 
 def is_left_out(notebook: Notebook, chosen: list[str]) -> bool:
     """Whether it serves only methods that are not chosen."""
-    if notebook.number in (FOLDS_NOTEBOOK, COMPARISON_NOTEBOOK):
+    if notebook.number in (FOLDS_NOTEBOOK, MEASURES_NOTEBOOK, COMPARISON_NOTEBOOK):
         return False
     served = [notebook.about] if notebook.about else list(notebook.methods)
     return bool(served) and not set(served) & set(chosen)

@@ -4,11 +4,14 @@ import re
 from pathlib import Path
 
 from hodfc_utils.cohort.find.candidate import Candidate
+from hodfc_utils.cohort.find.later import check_later_sessions, later_scans
 from hodfc_utils.cohort.find.neighbours import Neighbours
 from hodfc_utils.cohort.formats.tables import read_records
 from hodfc_utils.cohort.ids import natural_order
+from hodfc_utils.cohort.parameters import CohortParameters
 from hodfc_utils.cohort.participants.entries import Entry
 from hodfc_utils.cohort.participants.scan_rows import rows_with_image
+from hodfc_utils.cohort.partners import NO_PARTNER, PARTNER_LEFT_OUT, TWO_SITES
 from hodfc_utils.cohort.problems import Problems
 from hodfc_utils.cohort.scan_table import ANOTHER_SCAN, NO_SESSION, NOT_IN_SPACE, NOT_LISTED
 from hodfc_utils.cohort.visits import UNNAMED, in_time, session_key
@@ -18,6 +21,7 @@ from hodfc_utils.errors import listed
 JUDGED_ANEW = (
     *("other group", "other site", "no group", NOT_LISTED, NO_SESSION, NOT_IN_SPACE),
     *("motion", "short scan", "empty regions", "interpolated volumes", "same scan under two ids"),
+    *(NO_PARTNER, PARTNER_LEFT_OUT, TWO_SITES),
 )
 
 
@@ -25,11 +29,12 @@ def choose_scans(
     by_person: dict[str, list[Candidate]],
     entries: dict[str, list[Entry]],
     wanted: set[str],
-    session: str,
+    parameters: CohortParameters,
     near: Neighbours,
     problems: Problems,
 ) -> list[Candidate]:
     """Fill in `used` and `reason`. Returns the files by person, each one's own scan first."""
+    session = parameters.session or ""
     everyone = [file for files in by_person.values() for file in files]
     is_in_names = session_key(session) in {session_key(file.row.session) for file in everyone}
     for file in everyone:
@@ -53,26 +58,32 @@ def choose_scans(
     ordered = []
     for name in sorted(filter(by_person.get, by_person), key=natural_order):
         theirs = problems if name in wanted else Problems(problems.dataset)
-        files, is_in_order = _in_order(by_person[name], near)
-        files = [file for file in files if not file.is_native] or files[:1]
-        allowed = [file for file in files if not _is_declined(file, session)]
+        in_order, is_in_order = _in_order(by_person[name], near)
+        in_order = [file for file in in_order if not file.is_native] or in_order[:1]
+        files = sorted(in_order, key=lambda file: not file.row.used)
+        allowed = [file for file in files if not is_declined(file, bool(session))]
         offered = [file for file in allowed if is_offered(file, len(allowed) == 1)]
         _doubt_the_first(offered, is_in_order or bool(session), theirs)
         own = (offered or allowed or files)[0]
         others = [file for file in files if file is not own]
+        later = later_scans(own, [f for f in in_order if not is_declined(f, True)], parameters)
         for file in others:
             file.row.leave_out(f"{ANOTHER_SCAN}: {name}")
+        for file in later if offered and name in wanted else []:
+            file.row.used, file.row.reason, file.row.is_later = True, "", True
         own.row.used, own.row.reason = True, ""
         if not offered:
             own.row.leave_out(NO_SESSION if allowed else "on request")
         elif own.is_native:
             own.row.leave_out(f"{NOT_IN_SPACE}: its name says that it is not normalised")
         ordered += [own, *others]
+    check_later_sessions(ordered, parameters, problems)
     return ordered
 
 
-def _is_declined(file: Candidate, session: str) -> bool:
-    judged_anew = (*JUDGED_ANEW, ANOTHER_SCAN) if session else JUDGED_ANEW
+def is_declined(file: Candidate, wants_others: bool) -> bool:
+    """Say whether the user has ruled a scan out. wants_others: whether a further scan may serve."""
+    judged_anew = (*JUDGED_ANEW, ANOTHER_SCAN) if wants_others else JUDGED_ANEW
     return file.row.used is False and file.row.reason.partition(":")[0] not in judged_anew
 
 
@@ -108,7 +119,7 @@ def _in_order(files: list[Candidate], near: Neighbours) -> tuple[list[Candidate]
 
     def place(file: Candidate) -> tuple[object, ...]:
         row, session = file.row, keys.index(session_key(file.row.session))
-        return not row.used, session, file.is_joined, natural_order(row.run), row.name
+        return session, file.is_joined, natural_order(row.run), row.name
 
     return sorted(files, key=place), is_known
 

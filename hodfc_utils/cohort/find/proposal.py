@@ -9,7 +9,7 @@ import pandas as pd
 from hodfc_utils.cohort.find.candidate import Candidate
 from hodfc_utils.cohort.find.pipelines import doubt_pipelines
 from hodfc_utils.cohort.ids import natural_order
-from hodfc_utils.cohort.model import relative_to
+from hodfc_utils.cohort.model import SCAN_COLUMNS, relative_to
 from hodfc_utils.cohort.problems import Problems
 from hodfc_utils.cohort.scan_table import Row, as_frame
 from hodfc_utils.cohort.visits import VISIT_NUMBER, without_visit
@@ -36,7 +36,9 @@ def ask_for_participants(files: list[Candidate], has_table: bool, problems: Prob
 
 
 def write_proposal(rows: list[Row], dataset: Path) -> Path:
-    return _write("scans_proposal", relative_to(as_frame(rows), _folder(dataset)), dataset)
+    return _write(
+        "scans_proposal", relative_to(as_frame(rows)[SCAN_COLUMNS], _folder(dataset)), dataset
+    )
 
 
 def _with_group_folders(rows: list[Row]) -> list[str]:

@@ -10,10 +10,12 @@ from hodfc_utils.cohort.find.first_scan import choose_scans
 from hodfc_utils.cohort.find.layouts import candidates_in
 from hodfc_utils.cohort.find.motion_search import find_motion
 from hodfc_utils.cohort.find.neighbours import Neighbours
+from hodfc_utils.cohort.find.pairs import choose_pairs
 from hodfc_utils.cohort.find.typed import read_typed
 from hodfc_utils.cohort.listing import list_files
 from hodfc_utils.cohort.parameters import CohortParameters
 from hodfc_utils.cohort.participants.entries import Entry, rows_by_person
+from hodfc_utils.cohort.participants.groups import Groups
 from hodfc_utils.cohort.problems import Problems
 from hodfc_utils.cohort.scan_table import NOT_LISTED, Row
 from hodfc_utils.errors import InputError
@@ -50,6 +52,7 @@ def make_table(
     files: list[Candidate],
     wanted: set[str],
     entries: list[Entry],
+    groups: Groups,
     parameters: CohortParameters,
     near: Neighbours,
     problems: Problems,
@@ -69,7 +72,12 @@ def make_table(
     for file in strays:
         file.row.leave_out(f"{NOT_LISTED}: {file.row.name}")
 
-    ordered = choose_scans(by_person, rows_of, wanted, parameters.session or "", near, problems)
+    if parameters.paired:
+        session = parameters.session or ""
+        ordered = choose_pairs(by_person, rows_of, wanted, groups, session, problems)
+        problems.stop_if_any()
+    else:
+        ordered = choose_scans(by_person, rows_of, wanted, parameters, near, problems)
     used = [file for file in ordered if file.row.used and file.row.participant_id in wanted]
     for file in used:
         if parameters.orientation != "auto":

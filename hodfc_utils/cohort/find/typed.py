@@ -11,6 +11,7 @@ from hodfc_utils.cohort.formats.endings import SCAN_ENDINGS, ending
 from hodfc_utils.cohort.formats.numerals import is_missing
 from hodfc_utils.cohort.formats.tables import read_records
 from hodfc_utils.cohort.ids import Roster
+from hodfc_utils.cohort.model import LATER_VISIT
 from hodfc_utils.cohort.parameters import CLEANING_STEPS
 from hodfc_utils.cohort.participants.entries import Entry
 from hodfc_utils.cohort.problems import Problems
@@ -62,6 +63,8 @@ def _candidate(cells: dict[str, str], root: Path, roster: Roster) -> Candidate:
         raise InputError(f"has the id {person}, which could be any of {listed(spellings)}")
     row.participant_id = spellings[0] if spellings else person
     row.used, row.reason = used in YES if used else None, cells.get("reason", "")
+    if row.used and row.reason == LATER_VISIT:  # It was not picked as the person's first scan.
+        row.used = None
     session, run = visit_of(re.sub(re.escape(row.participant_id) or "$^", ID, row.name))
     row.session = cells.get("session") or row.session or session or file.default_session
     row.run = cells.get("run") or run

@@ -119,11 +119,11 @@ def has_groups(table: Path, parameters: CohortParameters) -> bool:
     return False
 
 
-def ids_in_order(table: Path, parameters: CohortParameters) -> list[str]:
+def rows_in_order(table: Path, parameters: CohortParameters) -> list[Entry]:
     problems = Problems(table.parent)
     entries = read_participants([table], parameters, problems)
     problems.stop_if_any()
-    return [entry.person for entry in entries]
+    return entries
 
 
 def other_id_columns(entries: list[Entry]) -> dict[str, dict[str, str]]:

@@ -9,12 +9,14 @@ import pandas as pd
 
 from hodfc_utils.cohort.ids import Roster, natural_order
 from hodfc_utils.cohort.labels import label_key, unknown_sites
+from hodfc_utils.cohort.model import LATER
 from hodfc_utils.cohort.parameters import CohortParameters
 from hodfc_utils.cohort.participants.entries import Entry, Value, rows_by_person
 from hodfc_utils.cohort.participants.groups import Groups, choose_groups
 from hodfc_utils.cohort.participants.scan_rows import Cells, cells_of_scan, rows_of_scan
 from hodfc_utils.cohort.problems import Problems
-from hodfc_utils.cohort.scan_table import NOT_IN_SPACE, Row
+from hodfc_utils.cohort.scan_table import ANOTHER_SCAN, NOT_IN_SPACE, Row
+from hodfc_utils.cohort.visits import session_key
 from hodfc_utils.errors import listed
 
 SEXES = {
@@ -50,6 +52,12 @@ def groups_of(
     return Groups(tuple(dict.fromkeys(labels)), ())
 
 
+def count_in_both(entries: list[Entry], groups: Groups) -> int:
+    """Count the people who have a row as a patient and a row as a control."""
+    sides = ({groups.of(row.group) for row in rows} for rows in rows_by_person(entries).values())
+    return sum(each >= {"patient", "control"} for each in sides)
+
+
 def wanted(entries: list[Entry], groups: Groups, parameters: CohortParameters) -> set[str]:
     """The people whom the groups, `sites` and `exclude` let in."""
     in_groups = {entry.person for entry in entries if groups.of(entry.group)}
@@ -74,28 +82,19 @@ def enrol(
     nameless, excluded, people = rows_of.pop("", []), _excluded(entries, parameters), []
     for name in sorted(rows_of, key=natural_order):
         others = scans_of.pop(name, [])
-        scan = others.pop(0) if others else None
-        rows = (
-            rows_of_scan(rows_of[name], scan, parameters.session or "") if scan else rows_of[name]
-        )
-        person = Person(name, scan, cells=cells_of_scan(rows, scan.session if scan else ""))
-        labels = [row.group for row in rows if row.group]
-        sides = set(map(groups.of, labels or [""]))
-        person.group = next(iter(sides)) if len(sides) == 1 else ""
-        if name in excluded:
-            person.reason = "on request"
-        elif not scan or (scan.reason and not scan.reason.startswith(NOT_IN_SPACE)):
-            person.reason = scan.reason if scan else "no scan"
-        elif sides == {""}:
-            person.reason = f"other group: {labels[0]}" if labels else "no group"
-        elif not _is_chosen_site(person.cells.fields, parameters):
-            person.reason = "other site"
-        else:
-            _check_agreement(name, rows, len(sides) == 1, problems)
-            scan.stated_trs = {"the table": person.cells.fields.get("tr"), **scan.stated_trs}
-        if scan and person.reason:
-            scan.leave_out(person.reason)
-        people += [person, *(Person(f"{name} ({_visit(other)})", other) for other in others)]
+        first = others.pop(0) if others else None
+        person = _enrolled(name, first, rows_of[name], groups, excluded, parameters, problems)
+        people.append(person)
+        for scan in others:
+            if scan.used and not person.reason and scan.is_later:
+                people.append(_at_a_later_visit(person, scan, rows_of[name]))
+            elif scan.used and not person.reason:
+                people.append(
+                    _enrolled(name, scan, rows_of[name], groups, excluded, parameters, problems)
+                )
+            else:
+                scan.leave_out(f"{ANOTHER_SCAN}: {name}")
+                people.append(Person(f"{name} ({_visit(scan)})", scan))
     if not _is_chosen_site({}, parameters):
         for message in unknown_sites("sites", parameters.sites, _site_spellings(people).values()):
             problems.add(message)
@@ -104,19 +103,64 @@ def enrol(
     return people + [Person(scan.participant_id or scan.name, scan) for scan in strays]
 
 
+def _enrolled(
+    name: str,
+    scan: Row | None,
+    rows: list[Entry],
+    groups: Groups,
+    excluded: set[str],
+    parameters: CohortParameters,
+    problems: Problems,
+) -> Person:
+    rows = rows_of_scan(rows, scan, parameters.session or "") if scan else rows
+    person = Person(name, scan, cells=cells_of_scan(rows, scan.session if scan else ""))
+    labels = [row.group for row in rows if row.group]
+    sides = set(map(groups.of, labels or [""]))
+    person.group = next(iter(sides)) if len(sides) == 1 else ""
+    if name in excluded:
+        person.reason = "on request"
+    elif not scan or (scan.reason and not scan.reason.startswith(NOT_IN_SPACE)):
+        person.reason = scan.reason if scan else "no scan"
+    elif sides == {""}:
+        person.reason = f"other group: {labels[0]}" if labels else "no group"
+    elif not _is_chosen_site(person.cells.fields, parameters):
+        person.reason = "other site"
+    else:
+        _check_agreement(name, rows, len(sides) == 1, problems)
+        scan.stated_trs = {"the table": person.cells.fields.get("tr"), **scan.stated_trs}
+    if scan and person.reason:
+        scan.leave_out(person.reason)
+    return person
+
+
+def _at_a_later_visit(first: Person, scan: Row, rows: list[Entry]) -> Person:
+    """A person keeps their first visit's group, even if their diagnosis has changed since."""
+    own = [row for row in rows if session_key(row.session) == session_key(scan.session)]
+    cells = cells_of_scan(own, scan.session)
+    # The first scan's motion says nothing of this one's.
+    fields = {role: cell for role, cell in first.cells.fields.items() if role != "mean_fd"}
+    fields |= {role: cell for role, cell in cells.fields.items() if role != "group"}
+    scan.stated_trs = {"the table": fields.get("tr"), **scan.stated_trs}
+    cells = Cells(fields, first.cells.extras | cells.extras, [], False)
+    return Person(first.name, scan, group=first.group, cells=cells)
+
+
 def tabulate(people: list[Person], groups: Groups) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """`Source.people`, `Source.extras`, and notes on what the table left unclear."""
     sites, taken = _site_spellings(people), set[str]()
     rows, extras = [], []
     for person in people:
         name, fields, scan = person.name, person.cells.fields, person.scan
-        while name in taken:
+        is_further = scan is not None and name == scan.participant_id != scan.scan_id
+        while name in taken and not is_further:
             name += "*"
         taken.add(name)
         sex = str(fields.get("sex", ""))
         rows.append(
             {
                 "participant_id": name,
+                "scan_id": scan.scan_id if scan and is_further else name,
+                "role": LATER if scan and is_further and scan.is_later else "",
                 "group": person.group,
                 "reason": scan.reason if scan else person.reason,
                 "label": groups.spelling(str(fields.get("group", ""))),
@@ -135,7 +179,7 @@ def tabulate(people: list[Person], groups: Groups) -> tuple[pd.DataFrame, pd.Dat
         extras.append(person.cells.extras | ({"sex_code": float(code[0])} if is_code else {}))
     table, others = pd.DataFrame(rows), pd.DataFrame(extras, index=range(len(rows)))
 
-    used = [person.cells for person in people if person.scan and person.scan.used]
+    used = [p.cells for p in people if p.scan and p.scan.used and not p.scan.is_later]
     notes = _notes(used, "sex_code" in others, bool(sites))
     if groups.absent:
         notes.append(f"Nobody in the table is in {listed(groups.absent)}.")

@@ -1,10 +1,13 @@
 """A person may have a row for each visit. Which of them describe their scan?"""
 
 import math
+import os
 from collections import defaultdict
 from typing import NamedTuple
 
+from hodfc_utils.cohort.formats.cells import plain_name
 from hodfc_utils.cohort.ids import id_key
+from hodfc_utils.cohort.labels import label_key
 from hodfc_utils.cohort.participants.entries import Entry, Value
 from hodfc_utils.cohort.scan_table import Row
 from hodfc_utils.cohort.visits import ADNI_IMAGE, UNNAMED, in_time, session_key
@@ -28,6 +31,7 @@ def rows_with_image(rows: list[Entry], scan: Row) -> list[Entry]:
 
 def rows_of_scan(rows: list[Entry], scan: Row, chosen_session: str) -> list[Entry]:
     """The rows about this scan if the table says which, with those about no scan in particular."""
+    rows = _in_its_group(rows, scan)
     general = [row for row in rows if not row.fields.keys() & {"session", "image"}]
     by_image = rows_with_image(rows, scan)
     others = [row for row in rows if not (by_image and "image" in row.fields)]
@@ -35,6 +39,25 @@ def rows_of_scan(rows: list[Entry], scan: Row, chosen_session: str) -> list[Entr
         if tied := [row for row in others if session_key(row.session) == session_key(session)]:
             return by_image + tied + general
     return by_image + general if by_image else rows
+
+
+def _in_its_group(rows: list[Entry], scan: Row) -> list[Entry]:
+    """Among rows of several groups, keep the one that names the scan's file, as its own.
+
+    A session such as ses-drug belongs to the group of that name, unless the rows give sessions.
+    """
+
+    def is_its_own(row: Entry) -> bool:
+        files = (str(cell) for name, cell in row.extras.items() if plain_name(name) == "file")
+        paths = (os.path.normpath(row.table.parent / file.replace("\\", "/")) for file in files)
+        return str(scan.path) in paths or (
+            not row.session and label_key(scan.session) == label_key(row.group)
+        )
+
+    if len({label_key(row.group) for row in rows if row.group}) < 2:
+        return rows
+    own = [row for row in rows if row.group and is_its_own(row)]
+    return own + [row for row in rows if not row.group] if own else rows
 
 
 def cells_of_scan(rows: list[Entry], scan_session: str) -> Cells:

@@ -58,7 +58,7 @@ def read_images(
             found = cache(extraction.extract, *file, *grid, fwhm, needs_tissue)
             coverage, offset = float(found.coverage), float(found.offset_mm) if is_mni else np.nan
             row.measures |= {"coverage": coverage, "offset_mm": offset}
-            readout.slices.scans[row.participant_id] = found.slices
+            readout.slices.scans[row.scan_id] = found.slices
             if coverage < parameters.min_coverage:
                 row.leave_out(f"{NOT_IN_SPACE}: its brain covers {coverage:.0%} of the atlas")
             elif offset > parameters.max_offset_mm:
@@ -67,7 +67,7 @@ def read_images(
                 if np.isfinite(found.tissue).any():
                     tissue, from_masks = found.tissue, from_masks + 1
                 scan = Scan(found.series, row.tr, motion, tissue, global_signal)
-                readout.scans[row.participant_id] = scan
+                readout.scans[row.scan_id] = scan
     if from_masks:
         readout.notes.append(
             f"In {from_masks} scans, any tissue signals are means over the ventricles or the deep "

@@ -48,7 +48,7 @@ def read_series(rows: list[Row], parameters: CohortParameters, problems: Problem
         row: Scan(series[row], row.tr, *confounds[row][:3]) for row in whole if row.tr and row.used
     }
     readout.steps = steps_for_series(scans, parameters, problems, readout.notes)
-    readout.scans = {row.participant_id: scan for row, scan in scans.items()}
+    readout.scans = {row.scan_id: scan for row, scan in scans.items()}
     readout.notes = list(dict.fromkeys(readout.notes))
     return readout
 
