@@ -1,10 +1,14 @@
 """How often does the analysis, on default settings, find a difference?
 
-    python -m benchmarks.calibration [SCENARIO...] [--cohorts N] [--unadjusted] [--further]
+    python -m benchmarks.calibration [SCENARIO...] [--cohorts N] [--unadjusted]
+        [--further | --label-free]
 
 Where only a confound differs, a valid test at the 5% level finds one in 5% of cohorts or fewer.
 Where an effect is planted, the same number is the test's power. `benchmarks.uneven` tries groups of
 unequal size and spread.
+
+The scenarios of `benchmarks.designs` have pairs, a second visit, three groups or a score. The word
+`designs` stands for all of them.
 """
 
 import argparse
@@ -14,6 +18,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.confounded import NULL, PLANTED, SCENARIOS
+from benchmarks.designs import DESIGNS
+from benchmarks.lessons import label_free_measures
 from hodfc_utils.cohort.covariates import adjustment_for, size_problem
 from hodfc_utils.cohort.prepare import prepare_cohort
 from hodfc_utils.evaluation import group_tests
@@ -156,24 +162,36 @@ def further_trial(seed: int, scenario: str, adjusted: bool = True) -> dict[str, 
     return found | {"g of the first connections": sizes["hedges_g"].mean()}
 
 
+def label_free_trial(seed: int, scenario: str, adjusted: bool = True) -> dict[str, float]:
+    """The family-wise group test of the threshold-free measures."""
+    cohort = prepare_cohort(SCENARIOS[scenario](np.random.default_rng(seed)), DEFAULTS)
+    design = adjustment_for(cohort, DEFAULTS.covariates).design
+    design = design if adjusted else design.plain()
+    plan = cohort.window_plan(DEFAULTS.window_s, DEFAULTS.step_s)
+    measures = label_free_measures(Steps().losfc(cohort.series, plan), plan).dropna(axis="columns")
+    null_t = group_tests.null_t(measures.to_numpy(), shuffled_labels(design, 99, seed), design)
+    tests = group_tests.group_table(measures.to_numpy(), design, null_t, list(measures))
+    return {"threshold_free group test": tests["p_familywise"].min() <= LEVEL}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", help=f"default: {', '.join(NULL | PLANTED)}")
     parser.add_argument("--cohorts", type=int, default=100)
     parser.add_argument("--unadjusted", action="store_true", help="ignore site and covariates")
-    parser.add_argument("--further", action="store_true", help="the other tests")
+    parser.set_defaults(trial=trial)
+    for option, other in (("--further", further_trial), ("--label-free", label_free_trial)):
+        parser.add_argument(option, action="store_const", const=other, dest="trial")
     arguments = parser.parse_args()
     error = 100 * np.sqrt(LEVEL * (1 - LEVEL) / arguments.cohorts)
     print(f"Per cent of {arguments.cohorts} cohorts. SE of a true 5: {error:.1f}.")
-    for name in arguments.scenarios or NULL | PLANTED:
-        seeds = range(arguments.cohorts)
-        trials = parallel_map(
-            further_trial if arguments.further else trial,
-            seeds,
-            name,
-            not arguments.unadjusted,
-            label=name,
-        )
+    names, seeds = arguments.scenarios or NULL | PLANTED, range(arguments.cohorts)
+    for name in DESIGNS if names == ["designs"] else names:
+        if name in DESIGNS:
+            trials = parallel_map(DESIGNS[name], seeds, label=name)
+        else:
+            settings = name, not arguments.unadjusted
+            trials = parallel_map(arguments.trial, seeds, *settings, label=name)
         means = pd.DataFrame(trials, dtype=float).mean().items()
         found = (f"{k} {x:.2f}" if k.startswith("g of") else f"{k} {100 * x:.1f}" for k, x in means)
         print(f"{name}:", ", ".join(found), flush=True)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
+from benchmarks.lessons import defined_in
 from hodfc_utils import Split
 from hodfc_utils.evaluation import PartialCorrelation, Scorer, shuffle_p
 from hodfc_utils.evaluation.connections import connected_sets
@@ -17,7 +18,6 @@ from hodfc_utils.evaluation.surrogates import randomise_phases
 from hodfc_utils.method import Steps, cleaning, low_order_connectivity, svm
 from hodfc_utils.method.covariance import log_covariance
 from hodfc_utils.method.fast.glasso import partial_correlations
-from tests.lessons import defined_in
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 LABELS = np.arange(24) % 2

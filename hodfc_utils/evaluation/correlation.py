@@ -42,10 +42,11 @@ class PartialCorrelation:
         columns = np.column_stack([design.labels, *covariates])
         complete = usable[np.isfinite(columns[usable]).all(axis=1)]
         self.rows = np.sort(complete[np.unique(design.families[complete], return_index=True)[1]])
-        levels = design.sites
+        self._n_people, levels = len(self.rows), design.sites
         if within_pairs and design.pairs is not None:
             levels = design.pairs
             self.rows = complete[np.isin(levels[complete], levels[self.rows])]
+            self._n_people = int(np.count_nonzero(np.bincount(levels[self.rows]) == 2))
         intercepts = np.eye(levels.max() + 1)[levels]
         self._nuisance = Nuisance(
             np.hstack([intercepts, standardise(columns, self.rows)])[self.rows]
@@ -72,4 +73,4 @@ class PartialCorrelation:
         half = stats.norm.isf(LEVEL / 2) / np.sqrt(dof - 1)
         low, high = (np.tanh(np.arctanh(r) + reach) for reach in (-half, half))
         p = 2 * stats.t.sf(np.abs(r) * np.sqrt(dof / (1 - r**2)), dof)
-        return pd.DataFrame({"r": r, "ci_low": low, "ci_high": high, "n": len(self.rows), "p": p})
+        return pd.DataFrame({"r": r, "ci_low": low, "ci_high": high, "n": self._n_people, "p": p})

@@ -125,7 +125,8 @@ class Kernel(ExitStack):
                 raise InputError(error.evalue) from None
             if error.ename in SYSTEM_ERRORS:
                 raise OSError(error.evalue or error.ename) from None
-            raise NotebookError(COLOURS.sub("", "\n".join(error.traceback))) from None
+            lines = error.traceback or [f"{error.ename}: {error.evalue}"]
+            raise NotebookError(COLOURS.sub("", "\n".join(lines))) from None
         except RuntimeError:  # DeadKernelError, or what a kernel that dies as it starts gives
             if self._manager.is_alive():
                 raise

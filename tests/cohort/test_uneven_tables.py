@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
+from benchmarks.lessons import defined_in
 from hodfc_utils.cohort.covariates import adjustment_for, scores_of
 from hodfc_utils.errors import InputError
 from tests import small
 from tests.cohort.layouts import cohort_in, write_plain
-from tests.lessons import defined_in
 from tests.verdicts import said
 
 N = 24

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
+from benchmarks.lessons import defined_in
 from hodfc_utils import plots
 from hodfc_utils.cohort.aal import aal_regions
 from hodfc_utils.cohort.networks import networks_of
 from hodfc_utils.evaluation.connections import connected_sets, connection_tests, fisher_z
 from hodfc_utils.evaluation.strata import make_design, shuffled_labels
-from tests.lessons import defined_in
 from tests.verdicts import said
 
 N_REGIONS = 12

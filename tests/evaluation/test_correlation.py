@@ -7,6 +7,7 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.lessons import defined_in
 from hodfc_utils.cohort.covariates import adjustment_for, scores_of
 from hodfc_utils.cohort.load import load_cohort
 from hodfc_utils.cohort.parameters import CohortParameters
@@ -19,7 +20,6 @@ from hodfc_utils.evaluation.strata import make_design, shuffled_labels
 from hodfc_utils.method.fast.graph_features import COLUMNS as FEATURES
 from hodfc_utils.method.gnc_hodfc import learn
 from tests import small
-from tests.lessons import defined_in
 from tests.verdicts import said
 
 LABELS = np.arange(40) % 2

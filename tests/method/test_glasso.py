@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.lessons import defined_in
 from hodfc_utils.method.fast.glasso import (
     PENALTIES,
     ConvergenceError,
@@ -12,7 +13,7 @@ from hodfc_utils.method.fast.glasso import (
     partial_correlations,
 )
 from hodfc_utils.method.fast.graph_features import COLUMNS as FEATURES
-from tests.lessons import defined_in, plain_features
+from tests.lessons import plain_features
 
 
 def networked_series(n_volumes, n_regions, seed):

@@ -14,13 +14,13 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
+from benchmarks.lessons import defined_in
 from hodfc_utils.evaluation.strata import make_design
 from hodfc_utils.evaluation.tuning import MultiKernelSvm
 from hodfc_utils.method.fast.lasso import multi_task_weights
 from hodfc_utils.method.losfc import low_order_connectivity
 from hodfc_utils.method.split import Split
 from hodfc_utils.method.weighted import weighted_clustering
-from tests.lessons import defined_in
 
 LABELS = np.arange(30) % 3 // 2
 

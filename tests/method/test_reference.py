@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from benchmarks.lessons import defined_in
 from hodfc_utils.evaluation.folds import make_folds
 from hodfc_utils.evaluation.scoring import Scorer
 from hodfc_utils.evaluation.strata import make_design
@@ -17,7 +18,7 @@ from hodfc_utils.method.gnc_hodfc import learn, prepare
 from hodfc_utils.method.steps import Steps
 from hodfc_utils.method.threshold import candidate_thresholds
 from tests import small
-from tests.lessons import defined_in, plain_losfc, plain_method, plain_steps
+from tests.lessons import plain_losfc, plain_method, plain_steps
 
 pytestmark = pytest.mark.xdist_group("reference")
 

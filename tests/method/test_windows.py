@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import windows as scipy_windows
 
+from benchmarks.lessons import defined_in
 from hodfc_utils.method import (
     Steps,
     WindowPlan,
@@ -14,7 +15,7 @@ from hodfc_utils.method import (
     smallest,
     upper_triangle,
 )
-from tests.lessons import defined_in, plain_steps
+from tests.lessons import plain_steps
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 

@@ -5,13 +5,13 @@ import numpy as np
 import psutil
 import pytest
 
+from benchmarks.lessons import defined_in
 from hodfc_utils import parallel
 from hodfc_utils.cohort.load import load_cohort
 from hodfc_utils.errors import InputError
 from hodfc_utils.report import participants
 from hodfc_utils.run import checks
 from hodfc_utils.run.parameters import Parameters
-from tests.lessons import defined_in
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,16 @@ from tests.edits import edit_steps, replace_in
 from tests.lessons import plain_steps
 from tests.run.commands import ROOT, write_method
 
-SEVEN = ["gnc_hodfc", "hodfc", "losfc", "glasso", "isomap", "hodfcn_tsv", "static_fc"]
+DEFAULT = [
+    "gnc_hodfc",
+    "hodfc",
+    "losfc",
+    "glasso",
+    "isomap",
+    "hodfcn_tsv",
+    "threshold_free",
+    "static_fc",
+]
 
 
 @pytest.fixture
@@ -91,7 +100,7 @@ def test_a_step_that_cannot_run_by_itself_is_named(tmp_path, old, new, words):
 
 def test_methods_are_read_from_the_notebooks(mine):
     notebooks = Study.of({}).notebooks
-    assert chosen_methods(["default"], notebooks) == [*SEVEN[:-1], "mine", "static_fc"]
+    assert chosen_methods(["default"], notebooks) == [*DEFAULT[:-1], "mine", "static_fc"]
     assert chosen_methods(["rare", "all"], notebooks)[:2] == ["rare", "gnc_hodfc"]
     passed_over = [n for n, each in notebooks.items() if is_left_out(each, ["isomap"])]
     assert passed_over == ["08", "10", "10a", "10b", "10c", "10d", "10z", "13"]

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import hodfc_utils as hodfc
+from hodfc_utils.report import Question
 from tests.run.commands import call, rerun_steps, write_method, write_study
 from tests.verdicts import prose_of
 
@@ -33,7 +34,7 @@ def decisions(run):
 def test_each_new_person_gets_each_methods_decision(home):
     results = hodfc.Results(home / "run")
     others, methods = results.table("others"), results.table("comparison")["method"].unique()
-    assert (len(methods), len(others)) == (14, 3 * 14)
+    assert (len(methods), len(others)) == (15, 3 * 15)
     assert others["decision"].notna().all()
     people = others.drop_duplicates("participant_id")[["label", "new_site"]].to_numpy().tolist()
     assert people == [["AD", False], ["AD", True], ["no group", True]]
@@ -44,7 +45,7 @@ def test_each_new_person_gets_each_methods_decision(home):
 
 
 def test_the_report_names_the_sites_and_speaks_of_no_folds(home):
-    prose = prose_of(home / "run")
+    prose = prose_of(home / "run", Question.CHANGE)
     assert "24 people of the sites @C and A, and tested on the 12 people of the site B" in prose
     assert not re.search(r"out-of-fold|over folds|same folds|from site", prose)
 
@@ -92,7 +93,7 @@ def test_the_report_gives_each_methods_row_once(home):
 
 def test_scores_are_of_those_who_have_them(home):
     scores = hodfc.Results(home / "run").table("scores").set_index("measure")
-    assert (len(scores), scores["n"]["density"], scores["n"]["states"]) == (9 + 14, 21, 12)
+    assert (len(scores), scores["n"]["density"], scores["n"]["states"]) == (9 + 11 + 15, 21, 12)
 
 
 def test_no_label_or_scan_of_an_outsider_changes_anothers_decision(home):

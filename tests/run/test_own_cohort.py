@@ -57,7 +57,7 @@ def test_users_text_stays_text(home):
 
 
 def test_the_report_says_what_could_not_be_checked_and_only_what_ran(home):
-    prose = prose_of(home / "run", Question.STATES, Question.SCORES)
+    prose = prose_of(home / "run", Question.STATES, Question.SCORES, Question.CHANGE)
     assert "Relatives, and scans that resembled each other" in prose
     assert "could be due to sex or head motion" in prose
     page = (home / "run/report.html").read_text(encoding="utf-8")
@@ -78,7 +78,7 @@ def test_restyling_computes_nothing_and_the_report_can_leave_out_ids(home, clust
     # Every fold, shuffle and surrogate that was computed would be a task of this cluster.
     style += ("-p", "figure_formats", "[svg, tiff]", "--scheduler", cluster[0])
     output = run_copy(home, "restyled", *style, "-p", "report_ids", "false")
-    assert len(rerun_steps(output)) == 19
+    assert len(rerun_steps(output)) == 21
     for executed in (home / "restyled/notebooks").iterdir():
         assert "computed every time" not in executed.read_text(encoding="utf-8")
     assert not cluster[1].run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)

@@ -50,7 +50,7 @@ def home(tmp_path_factory):
 def test_it_runs_once_and_only_the_chosen_methods(home):
     output = (home / "output").read_text()
     assert (output.count("started"), output.splitlines()[-1]) == (1, "['rare', 'mine']")
-    assert rerun_steps(output)[7:] == ["07", "10z", "11", "12", "14", "15", "16", "17"]
+    assert rerun_steps(output)[7:] == ["07", "10e", "10z", "11", "12", *map(str, range(14, 19))]
 
 
 def test_the_estimator_classifies_the_users_features_of_the_cleaned_arrays(home):

@@ -22,6 +22,7 @@ from tests.run.commands import FEW, call, rerun_steps
 from tests.verdicts import prose_of
 
 pytestmark = pytest.mark.xdist_group("simulated")
+FURTHER_SCANS = Question.NEW_PEOPLE, Question.ALL_GROUPS, Question.CHANGE
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def run(tmp_path_factory):
     (home / "kernels" / "python3").mkdir(parents=True)
     (home / "kernels" / "python3" / "kernel.json").write_text('{"argv": ["false"]}')
     output = call("hodfc", "run", "few.yml", cwd=home, JUPYTER_PATH=str(home), HODFC_JOBS="2")
-    assert len(rerun_steps(output)) == 18
+    assert len(rerun_steps(output)) == 20
     return home / "data" / "runs" / "few"
 
 
@@ -95,7 +96,7 @@ def test_the_scores_follow_from_the_predictions(run):
     )
     expected = pd.concat([by_fold, by_repeat]).groupby(["method", "protocol"]).mean()
     scores = pd.read_csv(run / "tables/comparison.csv", index_col=["method", "protocol"])
-    assert len(expected) == 14
+    assert len(expected) == 16
     np.testing.assert_allclose(scores["balanced_accuracy"][expected.index], expected)
 
 
@@ -118,7 +119,7 @@ def test_every_table_says_simulated(run):
 
 def test_the_report_answers_every_question_and_needs_no_other_file(run):
     page = (run / "report.html").read_text(encoding="utf-8")
-    prose = prose_of(run, Question.STATES, Question.SCORES, Question.NEW_PEOPLE)
+    prose = prose_of(run, Question.STATES, Question.SCORES, *FURTHER_SCANS)
     assert "edited" not in re.sub(r"base64,[^\"]*", "", page)
     opening = page[page.index('id="summary"') : page.index('id="contents"')]
     for words in ("80 people", "are simulated", "sex and head motion", "chance", "(GNC-HodFC)"):

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.confounded import source_of
+from benchmarks.lessons import defined_in
 from hodfc_utils.cohort.covariates import adjustment_for
 from hodfc_utils.cohort.load import load_cohort
 from hodfc_utils.cohort.parameters import CohortParameters
@@ -16,7 +17,6 @@ from hodfc_utils.evaluation.strata import make_design, shuffled_labels
 from hodfc_utils.report import page
 from tests import small
 from tests.cohort.layouts import cohort_in, filtered_scans, save_text, write, write_plain
-from tests.lessons import defined_in
 from tests.verdicts import findings, method, said
 
 LABELS = np.arange(24) % 2
@@ -322,3 +322,51 @@ def test_reliability(r, n_windows, has_verdict, words):
 def test_an_atlas_file_is_named_only_if_ids_may_be(with_ids, words):
     given = {"atlas": "sub-07_dseg.nii.gz", "report_ids": with_ids}
     assert words in said("methods", small.cohort(LABELS), **given)
+
+
+@pytest.mark.parametrize(
+    ("t", "p", "icc", "words"),
+    [
+        (3, 0.01, 0.8, ["there is a rise in density", "is more positive in", "agree well"]),
+        (-3, 0.01, 0.1, ["there is a fall in density", "is more negative in", "agree poorly"]),
+        (3, 0.06, 0.1, ["shown to change on average", "shown to change differently"]),
+    ],
+)
+def test_change_between_visits(t, p, icc, words):
+    change = pd.DataFrame({"effect": ["time", "group_by_time"], "t": t, "p_holm": p})
+    tables = {
+        "visits": row(session="m12", patients=12, controls=12, n_moved=0),
+        "change": change.assign(measure="density", session="m12"),
+        "retest": row(measure="density", session="m12", icc=icc),
+    }
+    text = said("change", small.cohort(LABELS), **tables)
+    assert all(each in text for each in words), text
+    assert ("Between visits, 1 measure changes" in said("summary", **tables)) == (p < 0.05)
+
+
+@pytest.mark.parametrize(
+    ("p", "words"),
+    [
+        (0.01, ["the groups differ in density", "CN and AD differ in 1", "a linear fall in"]),
+        (0.06, ["not shown to differ in any", "no single pair", "No measure is shown to have"]),
+    ],
+)
+def test_all_groups(p, words):
+    test = row(measure="density", t=-3, p_holm=p, group_1="CN", group_2="AD")
+    sizes = pd.DataFrame({"group": ["CN", "MCI", "AD", "SMC"], "n": [12, 12, 12, 3]})
+    tables = dict.fromkeys(["all_groups", "group_pairs", "group_trend"], test)
+    tables["group_sizes"] = sizes.assign(status=["tested"] * 3 + ["too small"])
+    text = said("all_groups", group_order=["CN", "MCI", "AD"], **tables)
+    assert all(each in text for each in [*words, "SMC is drawn but not tested"]), text
+
+
+@pytest.mark.parametrize(
+    ("p", "n_shuffles", "words"),
+    [(0.01, 99, "A predicts it"), (0.2, 99, "not shown to predict"), (0.2, 9, "too few shuffles")],
+)
+def test_predicting_a_score(p, n_shuffles, words):
+    tables = {
+        "scores": row(score="MMSE", measure="density", r=0.1, p=0.5, p_holm=0.5, n=40),
+        "score_prediction": row(score="MMSE", method="a", r=0.4, p=p, p_holm=p, n=40),
+    }
+    assert words in said("scores", methods=[A], n_permutations=n_shuffles, **tables)
