@@ -44,8 +44,10 @@ class Cache:
         result: Any = function(*args, **kwargs)
         if can_be_kept(function, result):
             with atomic_write(path) as stream:
-                is_tuple = isinstance(result, tuple)
-                np.savez(stream, *result) if is_tuple else np.savez(stream, whole=result)
+                if isinstance(result, tuple):
+                    np.savez(stream, *result)
+                else:
+                    np.savez(stream, whole=result)
         return result
 
     def _entry(self, *call: Any) -> Path | None:

@@ -1,5 +1,6 @@
 """How parameters are declared, and how typed text becomes their values."""
 
+import re
 from typing import Annotated, Any, get_args
 
 import yaml
@@ -8,11 +9,27 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationIn
 from hodfc_utils.errors import InputError
 
 NOTHING = ("", "~", "null", "None")
+# In double quotes: a drive, a server, a folder named by dots, or a file inside some folder.
+WINDOWS_PATH = re.compile(
+    r"""
+    " (?: (?: [A-Za-z]: | \\\\[\w.-]+ | \.\.? | ~ ) \\ (?!\\) [^"\n]*
+        | [\w .-]+ \\ (?![\\"] | x[0-9A-F]{2} | u[0-9A-F]{4}) [^"\n]* \.[A-Za-z]{2,4} ) "
+    """,
+    re.VERBOSE,
+)
 
 
 def parameter(default: Any, notebook: str, meaning: str, **limits: Any) -> Any:
     """A field with pydantic's limits. notebook: the name of the one that sets it, or 'all'."""
     return Field(default, description=meaning, json_schema_extra={"notebook": notebook}, **limits)
+
+
+def with_plain_backslashes(text: str) -> str:
+    r"""Protect quoted Windows paths from YAML, which would read "D:\new" as holding a new line.
+
+    A quoted text that starts like a path of Windows, with single backslashes, means what it says.
+    """
+    return WINDOWS_PATH.sub(lambda path: path[0].replace("\\", "\\\\"), text)
 
 
 def as_list(value: Any) -> Any:
@@ -21,6 +38,7 @@ def as_list(value: Any) -> Any:
         text = value.strip()
         if text.startswith("(") and text.endswith(")"):
             text = text[1:-1]
+        text = with_plain_backslashes(text)
         try:
             # BaseLoader keeps scalars as text, so NO stays a site and 010 stays an id.
             return yaml.load(text if text.startswith("[") else f"[{text}]", yaml.BaseLoader)

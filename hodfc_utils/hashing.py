@@ -10,6 +10,7 @@ import pickle
 import sys
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -22,9 +23,10 @@ SOURCE_SUFFIXES = (".py", ".csv", ".mplstyle", ".jinja")
 
 @cache
 def package_hash() -> str:
-    """One hash over this package's code, styles and tables."""
-    files = (path for path in sorted(PACKAGE.rglob("*")) if path.suffix in SOURCE_SUFFIXES)
-    return value_hash([path.read_bytes() for path in files])
+    """Hash this package's code, styles and tables, to the same value on every system."""
+    files = (path for path in PACKAGE.rglob("*") if path.suffix in SOURCE_SUFFIXES)
+    # Windows orders paths otherwise, and its git ends lines with CRLF, which text mode undoes.
+    return value_hash([path.read_text("utf-8") for path in sorted(files, key=Path.as_posix)])
 
 
 def value_hash(value: Any) -> str:

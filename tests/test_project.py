@@ -14,7 +14,9 @@ from packaging.requirements import Requirement
 ROOT = Path(__file__).parents[1]
 LAYERS = ["method", "evaluation", "cohort", "plots", "report", "run"]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-NEEDED = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["dask"]]
+# A marker pins a wheel for one platform, and conda has builds of its own.
+NEEDED = [each for each in PROJECT["dependencies"] if ";" not in each]
+NEEDED += PROJECT["optional-dependencies"]["dask"]
 
 
 def test_imports_only_point_down():

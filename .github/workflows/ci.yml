@@ -38,3 +38,30 @@ jobs:
             unset CI
           fi
           .ci/run
+
+  # These have no real scans, so the tests that need them are skipped.
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest, macos-15-intel]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: requirements.lock
+      - run: |
+          python -m venv .venv
+          source .venv/*/activate
+          python -m pip install --no-deps --requirement requirements.lock --editable .
+          unset CI
+          pytest -n auto --dist loadgroup

@@ -10,6 +10,8 @@ from hodfc_utils.errors import InputError
 COMPANION = re.compile(
     r"\.(json|par)$|(^|_)rp_|motion|mcflirt|confounds|_(outliers|tmask)\.tsv$", re.IGNORECASE
 )
+# What Linux and Windows keep at the root of a drive. The last may hold scans that were deleted.
+SYSTEM_FOLDERS = ("lost+found", "system volume information", "$recycle.bin")
 
 
 def list_companions(pattern: Path) -> list[Path]:
@@ -22,14 +24,16 @@ def list_companions(pattern: Path) -> list[Path]:
 def list_files(folder: Path) -> list[Path]:
     """Every visible file at any depth, sorted. Run folders are results, so they are passed over."""
     found: list[Path] = []
-    for parent, folders, names in os.walk(folder, onerror=_refuse_locked, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=_refuse_unread, followlinks=True):
         if "run.json" in names:
             folders.clear()
             continue
         folders[:] = [
             name
             for name in folders
-            if not name.startswith(".") and not _leads_back(Path(parent, name))
+            if not name.startswith(".")
+            and name.casefold() not in SYSTEM_FOLDERS
+            and not _leads_back(Path(parent, name))
         ]
         found += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
     return sorted(found)
@@ -37,11 +41,17 @@ def list_files(folder: Path) -> list[Path]:
 
 def _leads_back(folder: Path) -> bool:
     """Cohorts are often put together from links, and a link to a folder above would never end."""
-    if not folder.is_symlink():
+    if not os.path.islink(folder):  # noqa: PTH114 (pathlib fails on a path that is too long)
         return False
     return any(above.resolve().is_relative_to(folder.resolve()) for above in folder.parents)
 
 
-def _refuse_locked(error: OSError) -> None:
-    if isinstance(error, PermissionError) and Path(error.filename).name != "lost+found":
+def _refuse_unread(error: OSError) -> None:
+    """A folder that cannot be opened must not be skipped, or its people would go missing."""
+    if isinstance(error, PermissionError):
         raise InputError(f"{error.filename} may hold scans, but you have no permission to open it.")
+    raise InputError(
+        f"{error.filename} may hold scans, but it cannot be opened: {error.strerror}. Its path has "
+        f"{len(str(error.filename))} characters. If that is too long (Windows allows 259 by "
+        "default), move the dataset to a folder with a shorter path."
+    )

@@ -18,6 +18,9 @@ COLUMNS = (
 )
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 LEVEL = 0.05
+# People with the same features get decision values that differ only by rounding error, and that
+# differs between machines. Values that agree to so many decimals are ties.
+DECIMALS = 9
 
 # (method, protocol) to (repeat, subject) decision values.
 Decisions = Mapping[tuple[str, str], Floats]
@@ -101,7 +104,7 @@ class Scorer:
         right, in_fold = self._right(decisions), self._in_fold[: len(decisions)]
         of_folds = np.einsum("rs,rsf->rf", 1.0 * right, in_fold) / in_fold.sum(axis=1)
         areas = [
-            (1 + np.sign(values[p, None] - values[c]) @ share[c] @ share[p]) / 2 * weight
+            (1 + _signs(values[p, None] - values[c]) @ share[c] @ share[p]) / 2 * weight
             for values, p, c, share, weight in self._folds_with_pairs(decisions)
         ]
         return {
@@ -143,7 +146,7 @@ class Scorer:
         curves = []
         for values in decisions:
             order = np.argsort(-values, kind="stable")
-            is_last_of_its_value = np.diff(values[order], append=-np.inf) < 0
+            is_last_of_its_value = _signs(np.diff(values[order], append=-np.inf)) < 0
             reached = (self._in_group * self.weights)[:, order].cumsum(axis=1)
             true, false = reached[:, is_last_of_its_value] / reached[:, -1:]
             curves.append(np.interp(FALSE_POSITIVE_RATES, np.r_[0, false], np.r_[0, true]))
@@ -154,7 +157,7 @@ class Scorer:
         return Scorer(self.design.plain()._replace(families=self.design.families), self.folds)
 
     def _right(self, decisions: Floats) -> Floats:
-        return (decisions > 0) == self.labels
+        return (_signs(decisions) > 0) == self.labels
 
     def _folds_with_pairs(
         self, decisions: Floats
@@ -200,3 +203,7 @@ class Scorer:
         half = max(quantile * np.sqrt(variance), 3 / n_people)
         p = float(2 * stdtr(n - 1, -quantile * abs(mean) / half))
         return Estimate(mean, float(max(mean - half, lowest)), float(min(mean + half, 1)), p)
+
+
+def _signs(differences: Floats) -> Floats:
+    return np.sign(differences.round(DECIMALS))

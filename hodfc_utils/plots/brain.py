@@ -122,7 +122,7 @@ def named_graph(weights: Floats, regions: pd.DataFrame, label: str) -> Figure:
     top = np.argsort(-degrees, kind="stable")[: min(MOST_NAMES, np.count_nonzero(degrees))]
     places = coordinates(regions)
     numbers = top + 1 if places is None else np.arange(len(top)) + 1
-    names = (name[:32] + "…" * (len(name) > 32) for name in regions["name"].iloc[top])
+    names = (name if len(name) <= 32 else f"{name[:32]}…" for name in regions["name"].iloc[top])
     # A matrix in the order of networks has no numbers to look up.
     line = "{1} ({2})" if places is None and theme.networks else "{0}  {1} ({2})"
     lines = map(line.format, numbers, names, degrees[top])

@@ -61,8 +61,11 @@ def units_of(table: pd.DataFrame) -> dict[str, str]:
     units, unit = {}, ""
     for name, values in table.items():
         if name not in ("ci_low", "ci_high"):
-            is_share = name in SHARES or str(name).startswith("share_")
-            unit = "%" if is_share else "points" * (name == "difference" and "method" in table)
+            unit = ""
+            if name in SHARES or str(name).startswith("share_"):
+                unit = "%"
+            elif name == "difference" and "method" in table:
+                unit = "points"
         fits = unit and pd.api.types.is_float_dtype(values) and not (values.abs() > 1).any()
         units[name] = unit if fits else ""
     return units

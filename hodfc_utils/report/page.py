@@ -72,9 +72,11 @@ def numbered(items: list[Item]) -> list[Item]:
     for item in shown:
         in_paper = re.match(r"(?:fig|table)(\d+)_", item["name"])
         paper = int(in_paper[1]) if in_paper else 0
-        placed.append(item | {"paper": paper, "place": item.get("question") or "BA"[bool(paper)]})
+        placed.append(
+            item | {"paper": paper, "place": item.get("question") or ("A" if paper else "B")}
+        )
     placed.sort(
-        key=lambda i: (places.index(i["place"]), i["kind"], i["paper"] * (i["place"] == "A"))
+        key=lambda i: (places.index(i["place"]), i["kind"], i["paper"] if i["place"] == "A" else 0)
     )
     for item in placed:
         series = (

@@ -70,7 +70,7 @@ class ShownTable:
 
         if not self.rows:
             return "<p>None.</p>"
-        styles = [' style="text-align:left"' * text for text in self.text_columns]
+        styles = [' style="text-align:left"' if is_text else "" for is_text in self.text_columns]
         if all(len(cells[0]) <= LONGEST_NAME for cells in self.rows):
             styles[0] = styles[0].replace("left", "left;white-space:nowrap")
         body = "".join(row("td", cells) for cells in self.rows)

@@ -60,10 +60,12 @@ def _parser() -> argparse.ArgumentParser:
     params = commands.add_parser("params", help="list every parameter")
     params.set_defaults(command=_params)
 
-    init = commands.add_parser("init", help="copy the notebooks and study files")
+    init = commands.add_parser("init", help="copy the notebooks, docs and study files")
     init.set_defaults(command=_init)
     init.add_argument("folder", type=Path, metavar="DIR")
-    init.add_argument("--refresh", action="store_true", help="set differing notebooks aside")
+    init.add_argument(
+        "--refresh", action="store_true", help="set differing notebooks and docs aside"
+    )
 
     collect = commands.add_parser("collect", help="join the results of several runs")
     collect.set_defaults(command=_collect)
@@ -127,9 +129,9 @@ def _params(_: argparse.Namespace) -> None:
 
 def _init(arguments: argparse.Namespace) -> None:
     copied, aside = copy_project(arguments.folder, arguments.refresh)
-    print(f"{len(copied)} notebooks and study files are in {arguments.folder}.")
+    print(f"{len(copied)} notebooks, docs and study files are in {arguments.folder}.")
     if aside:
-        print(f"The notebooks that they replace, with any edits of yours, are in {aside}.")
+        print(f"The files that they replace, with any edits of yours, are in {aside}.")
     print("There, `jupyter lab notebooks` opens them, and `hodfc run` runs them.")
 
 

@@ -136,6 +136,15 @@ class RunFolder:
             if record:
                 manifest.steps[number] = record
 
+    def out_of_date(self) -> list[str]:
+        """Give a sentence for the report and for the workbook, if they could not be replaced."""
+        return [
+            f"{name} is out of date, because another program has it open. Close it there, and "
+            "the next run replaces it."
+            for name in (REPORT, WORKBOOK)
+            if self._mark_of(name).exists()
+        ]
+
     @contextmanager
     def alone(self) -> Iterator[None]:
         """Hold the folder for one runner. The system frees the lock if the process dies."""
@@ -157,12 +166,26 @@ class RunFolder:
             old, new = (_read_manifest(path).files for path in (self.manifest_path, staged))
             for name in new:
                 if (self._staging / name).exists():
-                    (self.path / name).parent.mkdir(exist_ok=True)
-                    (self._staging / name).replace(self.path / name)
+                    self._put_in_place(name)
             for name in old.keys() - new.keys():
                 (self.path / name).unlink(missing_ok=True)
             staged.replace(self.manifest_path)
         shutil.rmtree(self._staging, ignore_errors=True)
+
+    def _put_in_place(self, name: str) -> None:
+        (self.path / name).parent.mkdir(exist_ok=True)
+        try:
+            (self._staging / name).replace(self.path / name)
+        except PermissionError:
+            # Windows cannot replace a file that is open. These two can always be made again.
+            if name not in (REPORT, WORKBOOK):
+                raise
+            self._mark_of(name).touch()
+        else:
+            self._mark_of(name).unlink(missing_ok=True)
+
+    def _mark_of(self, name: str) -> Path:
+        return self.path / f".{Path(name).name}.out-of-date"
 
 
 def _read_manifest(path: Path) -> Manifest:

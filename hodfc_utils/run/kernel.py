@@ -17,7 +17,7 @@ import psutil
 from jupyter_client.asynchronous import AsyncKernelClient
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
-from jupyter_core.utils import run_sync
+from jupyter_core.utils import ensure_event_loop, run_sync
 
 from hodfc_utils.errors import InputError
 from hodfc_utils.run.project import RUNNER_FOLDER, RUNNER_PROJECT
@@ -86,6 +86,7 @@ class Kernel(ExitStack):
     def _start(self) -> None:
         """Call this before importing nbformat, which takes as long as the kernel's own imports."""
         if not self._manager:
+            ensure_event_loop(prefer_selector_loop=True)  # ZeroMQ cannot use Windows' default loop.
             self._manager = self.enter_context(_running_kernel(self._folder, self._variables))
 
     def _execute(self, notebook: Any, parameters: dict[str, Any], with_progress: bool) -> Any:

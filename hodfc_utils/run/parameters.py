@@ -9,7 +9,7 @@ from pydantic import Field, PositiveFloat, TypeAdapter, ValidationError, field_v
 
 from hodfc_utils.cohort.parameters import PATH_PARAMETERS, CohortParameters
 from hodfc_utils.errors import InputError, did_you_mean
-from hodfc_utils.fields import NOTHING, Listed, Names, as_list, parameter
+from hodfc_utils.fields import NOTHING, Listed, Names, as_list, parameter, with_plain_backslashes
 from hodfc_utils.method.threshold import range_problem
 from hodfc_utils.method.windows import WindowShape
 from hodfc_utils.run.classifier import as_text
@@ -247,9 +247,11 @@ def read_study(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(f"There is no study file {path}. `hodfc init DIR` copies the examples.")
     try:
+        stored = path.read_bytes()
+        text = with_plain_backslashes(stored.decode(yaml.reader.Reader(stored).encoding or "utf-8"))
         # BaseLoader keeps scalars as text, so NO stays a site and 010 stays an id.
-        tree = yaml.compose(path.read_bytes(), yaml.BaseLoader)
-        values = yaml.load(path.read_bytes(), yaml.BaseLoader) if tree else {}
+        tree = yaml.compose(text, yaml.BaseLoader)
+        values = yaml.load(text, yaml.BaseLoader) if tree else {}
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not YAML saved as UTF-8: {error}") from None
     if not isinstance(values, dict):

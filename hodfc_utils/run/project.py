@@ -169,10 +169,11 @@ def check_notebook(notebook: Notebook, notebooks: Notebooks) -> None:
 
 
 def copy_project(target: Path, refresh: bool = False) -> tuple[list[Path], Path | None]:
-    """Copy the notebooks and study files, and say where any older notebooks were set aside."""
+    """Copy the notebooks, docs and study files, and say where any older ones were set aside."""
     root = packaged_root()
     sources = [notebook.path for notebook in packaged().values()]
     sources += sorted((root / "data" / "studies").glob("*.yml"))
+    sources += [*sorted((root / "docs").glob("*.md")), root / "data" / "README.md"]
     copies = {target / source.relative_to(root): source for source in sources}
     edited = [
         c for c, source in copies.items() if c.exists() and c.read_bytes() != source.read_bytes()
@@ -180,10 +181,10 @@ def copy_project(target: Path, refresh: bool = False) -> tuple[list[Path], Path 
     if edited and not refresh:
         raise InputError(
             f"{target} already holds other versions of {listed((c.name for c in edited), 3)}. "
-            "Name a new folder, or add --refresh to set the notebooks aside."
+            "Name a new folder, or add --refresh to set the notebooks and docs aside."
         )
     aside = None
-    if old := [copy for copy in edited if copy.suffix == ".ipynb"]:
+    if old := [copy for copy in edited if copy.suffix != ".yml"]:
         places = (target / "notebooks" / f"old-{n}" for n in range(1, 10_000))
         (aside := next(place for place in places if not place.exists())).mkdir()
         for copy in old:

@@ -73,7 +73,7 @@ def run_notebooks(study: Study, out: Path, until: str | None = None) -> None:
             from hodfc_utils.run.reporting import write_report
 
             write_report(folder, notebooks)
-        print(f"Report: {out / REPORT}")
+        print(*folder.out_of_date(), f"Report: {out / REPORT}", sep="\n")
 
 
 def remove_steps(folder: RunFolder, numbers: list[str], notebooks: Notebooks) -> None:

@@ -256,6 +256,8 @@ class Step:
                     self._folder.replace_step(number, None, {})
                     self.note(f"The results of step {number} are removed: its notebook is gone.")
             write_report(self._folder, self._project.notebooks)
+        for sentence in self._folder.out_of_date():
+            self.note(sentence)
         self._has_finished = True
 
     def _findings(self, with_own: bool = True) -> Findings:

@@ -126,3 +126,11 @@ def test_a_roc_curve_pools_each_repeats_weighted_decisions():
     curves = [metrics.roc_curve(LABELS, d, sample_weight=OTHER_GROUPS_SHARE) for d in decisions]
     expected = np.mean([np.interp(FALSE_POSITIVE_RATES, x, y) for x, y, _ in curves], axis=0)
     assert_allclose(scorer.roc(decisions)[::7], expected[::7], atol=1e-9)
+
+
+def test_rounding_error_breaks_no_tie():
+    design, rng = make_design(np.arange(40) % 2), np.random.default_rng(0)
+    scorer, tied = Scorer(design, make_folds(design, 4, 2, 0, False)), rng.integers(-1, 2, (2, 40))
+    noisy = tied + rng.normal(0, 1e-14, tied.shape)
+    assert scorer.summary(noisy) == scorer.summary(1.0 * tied)
+    np.testing.assert_allclose(scorer.roc(noisy), scorer.roc(1.0 * tied))

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import nbformat
@@ -15,7 +16,7 @@ from hodfc_utils.method.cleaning import ideal_filter
 from tests import small
 
 ROOT = Path(__file__).parents[2]
-BIN = Path(sys.executable).parent
+BIN = Path(sysconfig.get_path("scripts"))
 FEW = {
     "n_repeats": 2,
     "n_permutations": 19,
@@ -32,12 +33,13 @@ ODD_ID = "=1+<script>alert(1)"
 
 def start(program, *arguments, cwd, **variables):
     return subprocess.Popen(
-        [BIN / program, *map(str, arguments)],
+        [sys.executable if program == "python" else BIN / program, *map(str, arguments)],
         cwd=cwd,
         env=os.environ | {"HODFC_JOBS": "1"} | variables,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        text=True,
+        encoding="utf-8",
+        errors="replace",
     )
 
 

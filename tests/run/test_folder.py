@@ -1,5 +1,6 @@
 import itertools
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -79,3 +80,26 @@ def test_a_step_is_replaced_whole_or_not_at_all_wherever_it_is_cut_short(
     assert version == ("new" if survives >= 3 else "old")
     names = ["a", "b" if version == "new" else "gone"]
     assert contents(tmp_path / "tables") == dict.fromkeys(names, version.encode())
+
+
+def test_a_workbook_that_is_open_is_said_to_be_old_and_is_replaced_next_time(tmp_path, monkeypatch):
+    def write(content):
+        with folder.changing({"tables.xlsx": content, "report.html": content}, "runner"):
+            pass
+
+    def replace_as_windows_does(path, target):
+        if target.name == "tables.xlsx":
+            raise PermissionError
+        return os.replace(path, target)  # noqa: PTH105
+
+    (folder := RunFolder(tmp_path)).create()
+    write(b"old")
+    with (tmp_path / "tables.xlsx").open("rb"), monkeypatch.context() as patch:
+        if os.name != "nt":
+            patch.setattr(Path, "replace", replace_as_windows_does)
+        write(b"new")
+        assert set(folder.read().files) == {"tables.xlsx", "report.html"}
+    assert [contents(tmp_path)[name] for name in ("tables.xlsx", "report.html")] == [b"old", b"new"]
+    assert [words[:26] for words in folder.out_of_date()] == ["tables.xlsx is out of date"]
+    write(b"newer")
+    assert (contents(tmp_path)["tables.xlsx"], folder.out_of_date()) == (b"newer", [])

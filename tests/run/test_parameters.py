@@ -1,9 +1,13 @@
 import ast
+import json
+import re
 
 import papermill
 import pytest
+import yaml
 
 from hodfc_utils.errors import InputError
+from hodfc_utils.fields import as_list
 from hodfc_utils.run.cli import main
 from hodfc_utils.run.parameters import Parameters, names_in, own_parameters, read_study, validate
 from hodfc_utils.run.project import packaged
@@ -92,8 +96,28 @@ def test_params_lists_everything(capsys):
 
 def test_init_copies_the_project_and_keeps_a_users_edits(tmp_path):
     assert main(["init", "mine"]) == main(["init", "mine"]) == 0
-    assert len(list(tmp_path.glob("mine/notebooks/*.ipynb"))) == 22
+    assert len(list(tmp_path.glob("mine/notebooks/*.ipynb"))) == 24
+    for page in (*tmp_path.glob("mine/notebooks/*"), *tmp_path.glob("mine/docs/*")):
+        links = re.findall(r"\]\(([\w./-]+)[#)]", page.read_text(encoding="utf-8"))
+        assert all((page.parent / link).exists() for link in links), page.name
     (tmp_path / "mine/data/studies/quick.yml").write_text("seed: 1")
     before = contents(tmp_path)
     assert main(["init", "mine"]) == 2
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    "path",
+    [r"D:\new\table.csv", r"C:\Users\a, b\x64", r"\\server\t", r"..\n.csv", r"old\table.xlsx"],
+)
+def test_a_windows_path_keeps_its_backslashes_in_any_quotes(tmp_path, path):
+    for quoted in (f'"{path}"', f"'{path}'", json.dumps(path)):
+        assert as_list(f'[{quoted}, "b"]') == [path, "b"]
+        (tmp_path / "study.yml").write_text(f"exclude: [{quoted}]")
+        assert read_study(tmp_path / "study.yml")["exclude"] == [path]
+
+
+def test_the_escapes_of_a_yaml_writer_still_count(tmp_path):
+    names = ["café.csv", "数据.csv", "C:\\café\\new.csv", "two\nlines"]
+    (tmp_path / "study.yml").write_text(yaml.safe_dump({"exclude": names}))
+    assert read_study(tmp_path / "study.yml")["exclude"] == names

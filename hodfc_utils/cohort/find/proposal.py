@@ -64,7 +64,7 @@ def _write(name: str, table: pd.DataFrame, dataset: Path) -> Path:
     text, folder = table.to_csv(index=False, lineterminator="\n"), _folder(dataset)
     # Excel needs a byte-order mark to recognise UTF-8.
     content = text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace")
-    paths = (folder / f"{name}{f'_{n}' * (n > 1)}.csv" for n in itertools.count(1))
+    paths = (folder / (f"{name}_{n}.csv" if n > 1 else f"{name}.csv") for n in itertools.count(1))
     try:
         path = next(
             p for p in paths if not p.exists() or (p.is_file() and p.read_bytes() == content)

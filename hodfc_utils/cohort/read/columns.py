@@ -141,7 +141,9 @@ def choose_regions(
     elif not chosen["name"].all():
         if block := next((b for b in blocks if _is_aal(b) and _holds(b, kept)), None):
             chosen = aal.iloc[_rows_by_place(kept, width, aal, (block,))]
-            note = "The first 116 columns were taken to be the AAL atlas." * ("?" in block.source)
+            note = ""
+            if "?" in block.source:
+                note = "The first 116 columns were taken to be the AAL atlas."
         else:
             chosen = numbered_regions([f"Region {column + 1}" for column in kept])
             note = (

@@ -36,12 +36,10 @@ def settle_trs(rows: list[Row], given: float | None, problems: Problems) -> None
         with problems.about(row.path):
             row.tr, row.tr_source = _agreed(claims), next(iter(claims))
     if unknown:
-        in_header = any(TR_IN_HEADER in row.stated_trs for row in rows)
-        problems.add(
-            "The TR is unknown. Set tr, in seconds, or give the table a column named TR."
-            + " A header's 1 s is not trusted: tools write it by default." * in_header,
-            *(unknown if len(unknown) < len(rows) else []),
-        )
+        message = "The TR is unknown. Set tr, in seconds, or give the table a column named TR."
+        if any(TR_IN_HEADER in row.stated_trs for row in rows):
+            message += " A header's 1 s is not trusted: tools write it by default."
+        problems.add(message, *(unknown if len(unknown) < len(rows) else []))
 
 
 def _agreed(claims: dict[str, Any]) -> float:
