@@ -42,7 +42,6 @@ class Comparison(NamedTuple):
     peer: str
     our_seconds: float
     peer_seconds: float
-    target: float  # the least ratio of the two times that we aim for
     difference: float  # the largest, between the two outputs
     tolerance: float
 
@@ -59,13 +58,10 @@ def features(cohort: Cohort) -> Iterator[Comparison]:
     hodfc = learn(_prepared(cohort), cohort.labels).hodfc
     thresholds = candidate_thresholds(hodfc)
     work = f"Nine features, {len(hodfc)} graphs × {len(thresholds)} thresholds"
-    for peer, table, target in [
-        ("NetworkX", _networkx_table, 250),
-        ("python-igraph", igraph_table, 30),
-    ]:
+    for peer, table in [("NetworkX", _networkx_table), ("python-igraph", igraph_table)]:
         ours, found = timed(lambda: graph_features(hodfc, thresholds))
         theirs, expected = timed(partial(table, hodfc, thresholds))
-        yield Comparison(work, peer, ours, theirs, target, _difference(found, expected), 1e-9)
+        yield Comparison(work, peer, ours, theirs, _difference(found, expected), 1e-9)
 
 
 def windows(cohort: Cohort) -> Iterator[Comparison]:
@@ -85,7 +81,7 @@ def windows(cohort: Cohort) -> Iterator[Comparison]:
         ours, found = timed(lambda: low_order_connectivity(series, trs, WINDOW_S, STEP_S))
         # Comet rounds the scans to single precision.
         difference = _difference(found, expected)
-        yield Comparison(work, f"{package} {version}", ours, theirs, 4, difference, 1e-5)
+        yield Comparison(work, f"{package} {version}", ours, theirs, difference, 1e-5)
 
 
 def fold(cohort: Cohort) -> Iterator[Comparison]:
@@ -107,7 +103,7 @@ def fold(cohort: Cohort) -> Iterator[Comparison]:
     difference = _difference(*(_flattened(results) for results in (found, expected)))
     # libsvm stops within 1e-3 of the optimum, and where depends on rounding.
     work, peer = "Nested GNC-HodFC, per fold", "NumPy and NetworkX"
-    yield Comparison(work, peer, ours / len(five), theirs / len(five), 100, difference, 2e-3)
+    yield Comparison(work, peer, ours / len(five), theirs / len(five), difference, 2e-3)
 
 
 def tuning(cohort: Cohort) -> Iterator[Comparison]:
@@ -119,16 +115,13 @@ def tuning(cohort: Cohort) -> Iterator[Comparison]:
     ours, (_, found) = timed(lambda: choose_in_fold(split, candidates, design, svm, 0))
     theirs, expected = timed(lambda: _grid_search(candidates[split.train], split.labels, inner))
     work, gap = "Choosing ρ of 80, inside one fold", abs(PENALTIES[found] - PENALTIES[expected])
-    yield Comparison(work, "GridSearchCV with SVC", ours, theirs, 50, gap, 0)
+    yield Comparison(work, "GridSearchCV with SVC", ours, theirs, gap, 0)
 
 
 def glasso(cohort: Cohort) -> Iterator[Comparison]:
     correlations = np.array([np.corrcoef(scan.T) for scan in cohort.series[:GLASSO_SCANS]])
     work = f"Glasso, {len(PENALTIES)} penalties × {len(correlations)} scans"
-    for package, function, target in [
-        ("r-glassofast", "glassoFast", 3),
-        ("r-glasso", "glassopath", 5),
-    ]:
+    for package, function in [("r-glassofast", "glassoFast"), ("r-glasso", "glassopath")]:
         with TemporaryDirectory() as folder:
             np.savetxt(Path(folder, "correlations.txt"), np.concatenate(correlations))
             np.savetxt(Path(folder, "penalties.txt"), PENALTIES)
@@ -137,7 +130,7 @@ def glasso(cohort: Cohort) -> Iterator[Comparison]:
         ours, found = timed(lambda: [glasso_path(one) for one in correlations])
         objectives = (_objectives(correlations, np.array(paths)) for paths in (found, expected))
         peer = f"R {function} {CONDA_VERSIONS[package]}"
-        yield Comparison(work, peer, ours, theirs, target, _difference(*objectives), 0.01)
+        yield Comparison(work, peer, ours, theirs, _difference(*objectives), 0.01)
 
 
 def _networkx_table(hodfc: Floats, thresholds: Floats) -> Floats:

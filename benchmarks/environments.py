@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENTS = ROOT / "benchmarks" / ".envs"
-FIRST_RELEASE = "954b88f"
+LAST_RELEASE = "67719fc"
 PYPI_VERSIONS = {"comet-toolbox": "1.3.2", "pydfc": "1.0.8", "dfc-kit": "1.0.3"}
 CONDA_VERSIONS = {"r-glassofast": "1.0.1", "r-glasso": "1.11"}
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -26,16 +26,16 @@ def run_python(package: str, *arguments: object) -> None:
     _run([python, *arguments])
 
 
-def first_release() -> Path:
-    """Its `hodfc` command, with the versions that it pinned. This needs the git history."""
-    folder = ENVIRONMENTS / f"hodfc-{FIRST_RELEASE}"
+def last_release() -> Path:
+    """Install the last release with its own pins, and find its command. This needs the history."""
+    folder = ENVIRONMENTS / f"hodfc-{LAST_RELEASE}"
     programs, source = folder / ("Scripts" if os.name == "nt" else "bin"), folder / "source"
     pip = [programs / "python", "-m", "pip", "install", "--quiet", "--no-deps"]
     _install_once(
         folder,
         [sys.executable, "-m", "venv", folder],
         ["git", "clone", "--quiet", "--no-checkout", ROOT, source],
-        ["git", "-C", source, "checkout", "--quiet", FIRST_RELEASE],
+        ["git", "-C", source, "checkout", "--quiet", LAST_RELEASE],
         [*pip, "--requirement", source / "requirements.lock", source],
     )
     return programs / "hodfc"

@@ -31,6 +31,16 @@ class Case(NamedTuple):
     step_s: float = 30
 
 
+class Usage(NamedTuple):
+    seconds: float
+    peak_gb: float
+    by_notebook: str
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.0f} s {self.peak_gb:.2f} GB, {self.by_notebook}"
+
+
+HODFC = Path(sys.executable).with_name("hodfc")
 # Fewer subjects go with many regions, which would otherwise take an hour and 17 GB.
 CASES = {
     "base": Case(),
@@ -46,7 +56,7 @@ FEW = {
 }
 
 
-def write_study(folder: Path, case: Case) -> Path:
+def write_study(folder: Path, case: Case, settings: dict = FEW) -> Path:
     rng = np.random.default_rng(0)
     networks = np.eye(4).repeat(case.n_regions // 4, axis=1)
     (folder / "scans").mkdir()
@@ -58,19 +68,19 @@ def write_study(folder: Path, case: Case) -> Path:
     )
     study = {"dataset": "scans", "participants": "groups.csv", "orientation": "regions_in_columns"}
     study |= {"scores": "score", "tr": "3", "clean": "filter", "step_s": str(case.step_s)}
-    (folder / "study.yml").write_text(yaml.safe_dump(study | FEW), encoding="utf-8")
+    (folder / "study.yml").write_text(yaml.safe_dump(study | settings), encoding="utf-8")
     return folder / "study.yml"
 
 
-def measure(*arguments: str | Path) -> str:
-    """Seconds and peak GB of `hodfc` and all its processes: in all, and in each notebook."""
+def measure(*arguments: str | Path, program: Path = HODFC, cwd: Path | None = None) -> Usage:
+    """Run `hodfc`, and watch the time and memory of all its processes."""
     started, peaks = time.perf_counter(), Counter[int]()
-    command = [Path(sys.executable).with_name("hodfc"), *arguments]
+    command = [program, *arguments]
     with (
         tempfile.TemporaryDirectory() as scratch,
         (log := Path(scratch, "log")).open("w") as stream,
     ):
-        with psutil.Popen(command, stdout=stream) as process:
+        with psutil.Popen(command, stdout=stream, cwd=cwd) as process:
             while process.poll() is None:
                 with suppress(psutil.Error):
                     # Proportional set size (Linux) counts memory that processes share only once.
@@ -81,8 +91,7 @@ def measure(*arguments: str | Path) -> str:
         if process.returncode:
             sys.exit("The run failed.")
         each = (f"{step}: {s} s {peaks[n] / 1e9:.1f} GB" for n, (step, s) in enumerate(_steps(log)))
-        whole = f"{time.perf_counter() - started:.0f} s {max(peaks.values()) / 1e9:.2f} GB"
-        return ", ".join([whole, *each])
+        return Usage(time.perf_counter() - started, max(peaks.values()) / 1e9, ", ".join(each))
 
 
 def _steps(log: Path) -> list[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """Time hodfc beside its peers on one thread, and check that their outputs agree.
 
-Prints a Markdown table. The exit status is 1 if any outputs differ; a missed target is only marked.
+Prints a Markdown table. The exit status is 1 if any outputs differ.
 """
 
 import argparse
@@ -25,7 +25,7 @@ COHORTS = {
     "simulated": CohortParameters(),
     "ucla": CohortParameters(dataset="abide", sites=["UCLA"]),
 }
-COLUMNS = ("Work", "Peer", "hodfc, ms", "Peer, ms", "Ratio", "Target", "Largest difference")
+COLUMNS = ("Work", "Peer", "hodfc, ms", "Peer, ms", "Ratio", "Largest difference")
 
 
 def main() -> int:
@@ -54,7 +54,6 @@ def _result_row(result: Comparison) -> str:
         f"{1000 * result.our_seconds:,.1f}",
         f"{1000 * result.peer_seconds:,.0f}",
         f"{result.ratio:,.1f}",
-        f"{result.target:g}" + ("" if result.ratio >= result.target else ", **missed**"),
         f"{result.difference:.0e}" + ("" if result.agrees else ", **outputs differ**"),
     )
 

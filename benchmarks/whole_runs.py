@@ -1,65 +1,52 @@
-"""Whole runs beside the first release, which is installed in an environment of its own.
+"""Whole runs beside the last release, which is installed in an environment of its own.
 
-    python -m benchmarks.whole_runs
+    python -m benchmarks.whole_runs [WORK...]
 
-Both run the same seven methods with `covariates: []`, on all cores. Leave the machine idle.
+Each run uses all cores, so leave the machine idle. All three take about 20 minutes.
 """
 
-import subprocess
+import argparse
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
+from benchmarks.environments import ROOT, last_release
+from benchmarks.scale import HODFC, Case, measure, write_study
 
-from benchmarks.environments import first_release
-
-UCLA = "-p dataset abide -p sites UCLA --until 11 --out ucla"
-QUICK = "-p n_repeats 10 -p n_permutations 199 --until 13 --out quick"
-# Every kernel is compiled here, in a run that is not timed.
-WARM_UP = "-p n_repeats 1 -p n_permutations 1 --until 08 --out warm"
-# One run can take a sixth longer than the next, so each version is given its best of several.
-ROUNDS = 3
-WORK = {
-    "UCLA at full settings, 00-11": (UCLA, 3),
-    "`quick.yml`, 00-13": (QUICK, 2),
-    "The same again, with another `style`": (f"{QUICK} -p style ggplot", 2),
-}
+SEVEN = "[gnc_hodfc, hodfc, losfc, glasso, isomap, hodfcn_tsv, static_fc]"
+# The kernels are compiled in this run, which is not timed.
+WARM_UP = "-p n_repeats 1 -p n_permutations 1 --until 08"
+WORK = ("quick", "ucla", "fine_atlas")
 
 
-def seconds(program: Path, arguments: str, folder: Path) -> float:
-    folder.mkdir(exist_ok=True)
-    command, started = [program, "run", "-p", "covariates", "[]", *arguments.split()], time.time()
-    subprocess.run(command, cwd=folder, check=True, stdout=sys.stderr)
-    return time.time() - started
+def arguments_for(work: str, folder: Path) -> list:
+    if work == "fine_atlas":
+        return [write_study(folder, Case(100, 400), {"n_repeats": 10, "n_permutations": 199})]
+    if work == "ucla":
+        return [ROOT / "data/studies/abide-ucla.yml", "-p", "methods", SEVEN]
+    return [ROOT / "data/studies/quick.yml"]
 
 
 def main() -> None:
-    programs = {"then": first_release(), "now": Path(sys.executable).with_name("hodfc")}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", nargs="*", default=WORK, help=", ".join(WORK))
+    names, programs = parser.parse_args().work, {"then": last_release(), "now": HODFC}
     with tempfile.TemporaryDirectory() as scratch:
-        for name, program in programs.items():
-            seconds(program, WARM_UP, Path(scratch, name))
-        times = np.empty((ROUNDS, len(WORK), len(programs)))
-        for turn, in_turn in enumerate(times):
-            for row, (arguments, _) in zip(in_turn, WORK.values(), strict=True):
-                row[:] = [
-                    seconds(program, arguments, Path(scratch, f"{name}{turn}"))
-                    for name, program in programs.items()
-                ]
-        print("| Work | 0.1.0, s | Now, s | Ratio | In each round | Target |")
+        # Outside the checkout, each version runs its own notebooks.
+        folder = Path(scratch)
+        for version, program in programs.items():
+            measure("run", *WARM_UP.split(), "--out", version, program=program, cwd=folder)
+        print("| Work | Release, s | Now, s | Ratio of times | Release, GB | Now, GB |")
         print("|---|--:|--:|--:|--:|--:|")
-        for (work, (_, target)), rounds in zip(WORK.items(), times.swapaxes(0, 1), strict=True):
-            (then, now), each = rounds.min(axis=0), ", ".join(f"{a / b:.1f}" for a, b in rounds)
-            print(f"| {work} | {then:.0f} | {now:.0f} | {then / now:.1f} | {each} | {target} |")
-        for run in ("ucla", "quick"):
+        for work in names:
+            arguments = "run", *arguments_for(work, folder), "--out"
             then, now = (
-                pd.read_csv(Path(scratch, f"{name}0/{run}/tables/comparison.csv"), index_col=[0, 1])
-                for name in programs
+                measure(*arguments, f"{work}-{version}", program=program, cwd=folder)
+                for version, program in programs.items()
             )
-            gap = (then["balanced_accuracy"] - now["balanced_accuracy"]).abs().max()
-            print(f"In {run}, balanced accuracies differ by at most {100 * gap:.2f} points.")
+            print(f"Release: {then}\nNow: {now}", file=sys.stderr)
+            times = f"{then.seconds:.0f} | {now.seconds:.0f} | {now.seconds / then.seconds:.2f}"
+            print(f"| {work} | {times} | {then.peak_gb:.1f} | {now.peak_gb:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -51,7 +51,10 @@ class Cache:
         return result
 
     def _entry(self, *call: Any) -> Path | None:
-        """None if there is no folder, or no telling whether the call is one made before."""
+        """Name the file for this call.
+
+        Return None if there is no folder, or the call has no hash.
+        """
         if self.folder is None:
             return None
         try:

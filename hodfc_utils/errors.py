@@ -13,14 +13,14 @@ class InputError(ValueError):
 
 
 def did_you_mean(name: str, known: Iterable[str], likeness: float = 0.6) -> str:
-    """A sentence, with a leading space, offering the known name nearest to `name`, or ''."""
+    """Offer the known name nearest to `name`, in a sentence with a leading space, or ''."""
     by_folded = {option.casefold(): option for option in known}
     nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=likeness)
     return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:
-    """'a, b, c and 5 more', so that a message about a large cohort stays short."""
+    """Write 'a, b, c and 5 more', so that a message about a large cohort stays short."""
     names = [str(item) for item in items]
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest

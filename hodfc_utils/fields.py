@@ -20,7 +20,7 @@ WINDOWS_PATH = re.compile(
 
 
 def parameter(default: Any, notebook: str, meaning: str, **limits: Any) -> Any:
-    """A field with pydantic's limits. notebook: the name of the one that sets it, or 'all'."""
+    """Declare a parameter, with pydantic's limits. notebook: the one that sets it, or 'all'."""
     return Field(default, description=meaning, json_schema_extra={"notebook": notebook}, **limits)
 
 
@@ -33,7 +33,7 @@ def with_plain_backslashes(text: str) -> str:
 
 
 def as_list(value: Any) -> Any:
-    """'[a, b]', 'a, b' and a lone value as lists: papermill and shells hand over text."""
+    """Read '[a, b]', 'a, b' or a lone value as a list, since shells and papermill give text."""
     if isinstance(value, str):
         text = value.strip()
         if text.startswith("(") and text.endswith(")"):

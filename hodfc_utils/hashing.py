@@ -30,7 +30,7 @@ def package_hash() -> str:
 
 
 def value_hash(value: Any) -> str:
-    """Raises TypeError for what cannot be pickled, and so cannot be compared."""
+    """Hash a value. One that cannot be pickled cannot be compared, and raises TypeError."""
     digest = hashlib.sha1(usedforsecurity=False)
     for part in _parts(value, ()):
         digest.update(part.encode("utf-8", "surrogatepass") if isinstance(part, str) else part)
@@ -38,7 +38,7 @@ def value_hash(value: Any) -> str:
 
 
 def global_names(code: CodeType) -> Iterator[str]:
-    """The globals that this code reads, with the code nested in it."""
+    """Yield the global names that this code reads, or that the code nested in it reads."""
     yield from (op.argval for op in dis.get_instructions(code) if op.opname == "LOAD_GLOBAL")
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
@@ -46,7 +46,10 @@ def global_names(code: CodeType) -> Iterator[str]:
 
 
 def _parts(value: Any, path: tuple[int, ...]) -> Iterator[Any]:
-    """path: the ids of the values that hold this one, so that a cycle ends."""
+    """Yield the text and bytes that stand for a value.
+
+    `path` has the ids of the values that hold this one, so that a cycle ends.
+    """
     yield f"<{type(value).__name__}>"
     if id(value) in path:
         yield str(path.index(id(value)))
@@ -105,7 +108,7 @@ def _definition(value: Any) -> Any:
 
 
 def _own_attributes(holder: Any) -> list[tuple[str, Any]]:
-    """What was written in a module or class, without what Python and libraries put there."""
+    """List what the user wrote in a module or class, and not what Python put there."""
     return [
         (name, member)
         for name, member in vars(holder).items()

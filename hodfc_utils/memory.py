@@ -26,7 +26,10 @@ def free_memory() -> float:
 
 
 def _left_in_cgroups() -> Iterator[int]:
-    """Slurm sets its limit on the job's group, which lies above that of this process."""
+    """Yield the bytes left in each cgroup that holds this process and has a limit.
+
+    Slurm sets its limit on the job's group, which lies above that of the process.
+    """
     for line in OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else []:
         _, controller, name = line.split(":", 2)
         if controller not in CGROUP_FILES:
@@ -49,6 +52,6 @@ def shortage(n_bytes: float) -> str:
 
 
 def release_memory() -> None:
-    """glibc keeps what was freed in the midst of its heap, until it is asked."""
+    """Ask glibc to give freed memory back to the system, which it does not do by itself."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

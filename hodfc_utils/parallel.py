@@ -90,7 +90,10 @@ def start_workers(module: str) -> None:
 
 
 def one_blas_thread() -> Any:
-    """Cores are then not oversubscribed, and sums keep one order. Lasts if not used in `with`."""
+    """Limit linear algebra to one thread, for good or for a `with` block.
+
+    The cores are then not oversubscribed, and sums keep one order.
+    """
     return _thread_pools().limit(limits=1)
 
 
@@ -161,7 +164,7 @@ def _on_cluster(
 
 @contextmanager
 def connect(address: str) -> Iterator[Any]:
-    """A Dask client, or a quick and clear error."""
+    """Yield a Dask client, or fail quickly with a clear message."""
     try:
         from distributed import Client
     except ImportError:
@@ -209,7 +212,7 @@ def _run_chunk(work: tuple[Callable[..., R], tuple[Any, ...]], chunk: list[Any])
 
 @contextmanager
 def sending_users_code() -> Iterator[None]:
-    """A worker may lack the user's own modules, or hold what they were before an edit."""
+    """Send the user's modules by value, since a worker may lack them or have old ones."""
     modules = users_modules()
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
@@ -234,7 +237,7 @@ def _unpack(sealed: bytes, code: str) -> Any:
 
 
 def _aligned(value: Any) -> Any:
-    """Arrays that crossed a network can be unaligned, and NumPy then sums in another order."""
+    """Align arrays that crossed a network, since NumPy would sum them in another order."""
     if isinstance(value, np.ndarray):
         return np.require(value, requirements="A")
     if isinstance(value, tuple | list):

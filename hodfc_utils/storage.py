@@ -35,7 +35,7 @@ def file_hash(path: Path) -> str:
 
 
 def stamp(path: Path) -> tuple[int, int, int]:
-    """Size and times. The last one changes even if a copy brings its old date along."""
+    """Give a file's size and times. The last time changes even if a copy keeps its old date."""
     status = path.stat()
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
@@ -45,7 +45,7 @@ def text_hash(parts: Iterable[str]) -> str:
 
 
 def private_folder() -> Path:
-    """A temporary folder that lasts between runs, and that only this user can write to."""
+    """Give a temporary folder that lasts between runs, and that only this user can write."""
     if not hasattr(os, "getuid"):  # On Windows, the temporary folder is the user's own.
         return Path(tempfile.gettempdir(), "hodfc")
     folder = Path(tempfile.gettempdir(), f"hodfc-{os.getuid()}")

@@ -32,7 +32,7 @@ def users_modules() -> list[ModuleType]:
 
 
 def is_users(module_name: str | None) -> bool:
-    """Code that belongs to no imported module was typed in a notebook, and is the user's too."""
+    """Say whether a module is the user's own. Code that was typed in a notebook counts too."""
     module = sys.modules.get(module_name or "")
     if module is None or module_name == "__main__":
         return True
@@ -59,5 +59,5 @@ def _is_users_folder(folder: Path) -> bool:
 
 @cache
 def _holds_libraries(folder: Path) -> bool:
-    """Whether pip has installed something here, as in an environment or with --target."""
+    """Say whether pip has installed something here, in an environment or with --target."""
     return any(folder.glob("*.dist-info"))

@@ -66,7 +66,7 @@ def read_abide(parameters: CohortParameters) -> Source:
 
 
 def _samples(sites: list[str]) -> dict[str, str]:
-    """ABIDE's own site codes, each with the site that it belongs to here."""
+    """Map ABIDE's own site codes to the sites that they belong to here."""
     wanted = [site.upper() for site in sites]
     codes = {f"{site}_{n}": site for site in TWO_SAMPLES for n in (1, 2)}
     codes |= {site: site for site in SITE_TR if site not in TWO_SAMPLES}
@@ -101,7 +101,7 @@ def _fetch(samples: list[str]) -> Any:
 
 
 def _cached_files(file_ids: pd.Series) -> tuple[Path, list[Path]]:
-    """The fetcher returns arrays, so look the files up where it keeps them."""
+    """Look the files up where nilearn keeps them, since its fetcher returns only arrays."""
     from nilearn.datasets import get_data_dirs
 
     folders = (Path(folder, "ABIDE_pcp").resolve() for folder in get_data_dirs())

@@ -16,7 +16,7 @@ FOR_EVERY_SOURCE = {
 
 
 def refuse_other_settings(parameters: CohortParameters, dataset: str, *used: str) -> None:
-    """A setting that would be ignored is most likely meant for another dataset."""
+    """Refuse a setting that would be ignored. It is likely meant for other data."""
     others = sorted(CohortParameters.model_fields.keys() - FOR_EVERY_SOURCE - set(used))
     if ignored := parameters.changed(*others):
         raise InputError(

@@ -67,13 +67,13 @@ class Adjustment(NamedTuple):
         return _sizes(self.design)
 
     def covariates_besides(self, column: str) -> list[Floats]:
-        """A score is never its own covariate."""
+        """List the covariates without one column, since a score is never its own."""
         own = {column, "motion"} if column == "mean_fd" else {column}
         return [values for name, values in self.columns.items() if name not in own]
 
 
 def adjustment_for(cohort: Cohort, names: list[str], format_2: bool = False) -> Adjustment:
-    """names: columns, which are always adjusted for, and perhaps `auto`.
+    """Decide what is adjusted for. names: columns, which always count, and perhaps `auto`.
 
     format_2: follow the rules that the folds of a run of format 1 or 2 were dealt by. They had no
         square of age, and dropped any covariate that half of a group lacked.
@@ -107,7 +107,7 @@ def adjustment_for(cohort: Cohort, names: list[str], format_2: bool = False) -> 
 
 
 def size_problem(cohort: Cohort, adjustment: Adjustment) -> str:
-    """Why too few people would be scored, and what would help. Empty if there are enough."""
+    """Say why too few people would be scored and what would help, or return ''."""
     design, sizes = adjustment.design, _sizes(adjustment.design)
     if sizes.min() >= SMALLEST_EFFECTIVE_SIZE:
         return ""
@@ -236,13 +236,13 @@ def scores_of(cohort: Cohort, names: list[str]) -> dict[str, Floats]:
 
 
 def _role_of(name: str, cohort: Cohort) -> str:
-    """A column that gave age, say, can be named by its heading too."""
+    """Find what a column serves as, so that age, for example, can be named by its heading."""
     roles = {heading.casefold(): role for role, heading in cohort.headings.items()}
     return roles.get(name.casefold(), name)
 
 
 def _spelt(name: str, columns: Iterable[str]) -> str:
-    """As the table has it, or '' if it has no such column."""
+    """Spell a column's name as the table does, or return '' if it has no such column."""
     return next((column for column in columns if column.casefold() == name.casefold()), "")
 
 
@@ -294,7 +294,7 @@ def _measures(cohort: Cohort) -> dict[str, pd.Series]:
 
 
 def _as_columns(values: pd.Series) -> Floats:
-    """(subject, column): numbers as they are, and a column for each category but the first."""
+    """Make (subject, column) numbers. Each category but the first gets a column of 0 and 1."""
     if pd.api.types.is_numeric_dtype(values):
         return values.to_numpy(dtype=float)[:, None]
     categories = pd.get_dummies(values, drop_first=values.nunique() > 1, dtype=float)
@@ -305,13 +305,13 @@ def _as_columns(values: pd.Series) -> Floats:
 
 
 def _with_square(age: Floats) -> Floats:
-    """The brain does not follow age in a straight line, and groups can differ in its spread."""
+    """Add the square of age, since the brain does not follow age in a straight line."""
     known = age[np.isfinite(age)]
     return np.hstack([age, (age - known.mean()) ** 2]) if len(set(known)) > 2 else age
 
 
 def _is_worth_its_gaps(cohort: Cohort, values: Floats) -> bool:
-    """Whether the groups may differ in it where it is known, and enough people have it."""
+    """Say whether the groups may differ in its known values, and enough people have it."""
     if _sizes(_design(cohort, 0 * values)).min() < SMALLEST_EFFECTIVE_SIZE:
         return False
     model = GroupModel(_design(cohort, 0 * values[:, :1]))

@@ -11,7 +11,7 @@ ADNI_ID = re.compile(r"(?<!\d)\d{3}_?S_?\d{4,5}(?!\d)", re.IGNORECASE)
 
 @lru_cache(maxsize=1 << 16)
 def id_key(text: str, keep_zeros: bool = False) -> Key:
-    """An id's runs of letters and digits, without case, separators, 'sub-' or leading zeros."""
+    """Reduce an id to its letters and digits, without case, 'sub-' or leading zeros."""
     text = re.sub(r"^(\d+)[.,]0$", r"\1", text.strip().casefold())  # a column saved as floats
     text = re.sub(r"^sub(?:ject|j)?(?:[\W_]+(?=\w)|(?=\d))", "", text)
     text = re.sub(r"^adni(?=\d{3}s\d{4})", "", text)
@@ -20,7 +20,7 @@ def id_key(text: str, keep_zeros: bool = False) -> Key:
 
 
 def natural_order(text: str) -> tuple[tuple[int, str], ...]:
-    """Sorts sub-2 before sub-10, whatever their prefixes and zeros."""
+    """Give a key that sorts sub-2 before sub-10, whatever their prefixes and zeros."""
     return tuple((len(run) if run.isdecimal() else 1 << 30, run) for run in id_key(text))
 
 
@@ -33,6 +33,10 @@ class Roster:
             self._by_key[id_key(name)].append(name)
 
     def find(self, text: str) -> list[str]:
-        """Several only if ids differ in nothing but zeros, and `text` is spelt like none."""
+        """Find the id that `text` names.
+
+        There are several only if ids differ in nothing but zeros, and `text` is spelt like none of
+        them.
+        """
         alike = self._by_key.get(id_key(text), [])
         return [name for name in alike if id_key(name, True) == id_key(text, True)] or alike

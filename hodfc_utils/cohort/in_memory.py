@@ -19,7 +19,10 @@ TABLE, SCANS = "participants.csv", "scans.csv"
 def as_files(
     given: dict[str, Any], parameters: CohortParameters
 ) -> tuple[dict[str, bytes], dict[str, str]]:
-    """given: `dataset`, `participants` or both. The files by name, and each parameter's file."""
+    """Turn a `dataset` or `participants` that is held in memory into files.
+
+    It returns the files' contents by name, and the file that stands for each parameter.
+    """
     files, frame = {}, given.get("participants")
     if frame is not None:
         frame = frame.reset_index(drop=frame.index.name is None or frame.index.name in frame)

@@ -18,12 +18,15 @@ MOST_UNSTEADY = 20  # volumes
 
 
 def volume_sizes(series: Floats) -> Floats:
-    """(volume,): how far each volume lies from the usual one or from the next, over all regions."""
+    """Measure how far each volume lies from the usual one or from the next, over regions."""
     return np.maximum(_rms_of_z(series), np.append(_rms_of_z(np.diff(series, axis=0)), 0))
 
 
 def check_jumps(people: pd.DataFrame, scans: list[Scan], dropped: int) -> None:
-    """people: a row for each scan. dropped: the volumes that are gone from each one's start."""
+    """Stop if many scans jump at the same volume.
+
+    `people` has a row for each scan, and `dropped` the number of volumes gone from its start.
+    """
     sites = site_numbers(people)
     sites = np.where(np.bincount(sites)[sites] < SMALLEST_SITE, -1, sites)
     for site in np.unique(sites):
@@ -54,7 +57,7 @@ def check_jumps(people: pd.DataFrame, scans: list[Scan], dropped: int) -> None:
 
 
 def _rms_of_z(values: Floats) -> Floats:
-    """z is from each region's median, in SDs as its median absolute deviation estimates them."""
+    """Take the root mean square of robust z-scores, from each region's median and MAD."""
     distance = np.abs(values - np.median(values, axis=0))
     spread = 1.4826 * np.median(distance, axis=0)
     z = distance[:, spread > 0] / spread[spread > 0]

@@ -9,12 +9,12 @@ MCI = re.compile(r"((e|l|a|na|p|s|pd|early|late|amnestic)[-_ ]?)?(mci|mild cogni
 
 
 def label_key(label: str) -> str:
-    """Equal for 'MCI ' and 'mci', and for 1 and 1.0."""
+    """Give a key that is equal for 'MCI ' and 'mci', and for 1 and 1.0."""
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", " ".join(label.casefold().split()))
 
 
 def group_name(labels: Iterable[str], plain: str) -> str:
-    """A code says nothing in a legend, and the default font cannot draw Chinese."""
+    """Name a group by its labels, unless they are codes or the default font lacks them."""
     distinct = sorted(set(labels))
     legible = all(re.search(r"[^\W\d_]", text) and max(map(ord, text)) < 0x250 for text in distinct)
     is_plain = len(distinct) == 1 and distinct[0].casefold() in (plain.lower(), plain.lower()[:-1])
@@ -22,12 +22,12 @@ def group_name(labels: Iterable[str], plain: str) -> str:
 
 
 def means_mci(label: str) -> bool:
-    """Only where that is plain: 'non-MCI PD' and 'MCI or AD' do not."""
+    """Say whether a label plainly means MCI. 'non-MCI PD' and 'MCI or AD' do not."""
     return bool(MCI.fullmatch(label.casefold()))
 
 
 def unknown_sites(setting: str, names: Iterable[str], sites: Iterable[str]) -> list[str]:
-    """A message for each of the names that is none of these sites."""
+    """Give a message for each name that is not one of these sites."""
     known = {label_key(site): site for site in sorted(set(sites) - {""})}
     there = listed(known.values(), 30) or "not given in the table (see site_column)"
     return [

@@ -20,13 +20,13 @@ MAD_TO_SD = 1.4826
 
 
 def comparable(scan: Floats) -> Floats:
-    """(volume, region), without drift and the global signal: strangers may share those."""
+    """Remove a scan's drift and global signal, which strangers may share."""
     chosen = scan[:, :: -(-scan.shape[1] // MOST_REGIONS)]
     return standardise(regress(chosen, standardise(chosen).mean(axis=1, keepdims=True)))
 
 
 def copies(series: Sequence[Floats], prints: Floats) -> list[Ints]:
-    """The sets that are one scan. Only those of the most alike prints are compared.
+    """Find the sets of scans that are one scan. Only scans with similar fingerprints are compared.
 
     series: each from `comparable`. prints: (subject, connection), their `log_covariance`.
     """
@@ -44,7 +44,10 @@ def copies(series: Sequence[Floats], prints: Floats) -> list[Ints]:
 
 
 def best_correlation(first: Floats, second: Floats) -> float:
-    """Between two (volume, region) scans, at the best shift that keeps half of the shorter."""
+    """Correlate two (volume, region) scans at their best shift in time.
+
+    A shift must keep half of the shorter scan.
+    """
     a, b = (scan[:, :: -(-scan.shape[1] // REGIONS_TO_SHIFT)] for scan in (first, second))
     n = fft.next_fast_len(len(a) + len(b), real=True)
 
@@ -59,7 +62,7 @@ def best_correlation(first: Floats, second: Floats) -> float:
 
 
 def partners(prints: Floats, labels: Ints, sites: Ints, families: Ints) -> dict[int, int]:
-    """For each scan that is far more like one outside its family than strangers are, that one."""
+    """Find each scan's partner outside its family, if they are far more alike than strangers."""
     if len(prints) < FEWEST_SCANS:
         return {}
     # People who are alone at their site have no mean of their own to lose, and so share one.

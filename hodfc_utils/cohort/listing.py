@@ -22,7 +22,7 @@ def list_companions(pattern: Path) -> list[Path]:
 
 
 def list_files(folder: Path) -> list[Path]:
-    """Every visible file at any depth, sorted. Run folders are results, so they are passed over."""
+    """List every visible file at any depth, in order. Run folders are passed over."""
     found: list[Path] = []
     for parent, folders, names in os.walk(folder, onerror=_refuse_unread, followlinks=True):
         if "run.json" in names:
@@ -40,14 +40,14 @@ def list_files(folder: Path) -> list[Path]:
 
 
 def _leads_back(folder: Path) -> bool:
-    """Cohorts are often put together from links, and a link to a folder above would never end."""
+    """Say whether a folder is a link to one above it, which would make the search endless."""
     if not os.path.islink(folder):  # noqa: PTH114 (pathlib fails on a path that is too long)
         return False
     return any(above.resolve().is_relative_to(folder.resolve()) for above in folder.parents)
 
 
 def _refuse_unread(error: OSError) -> None:
-    """A folder that cannot be opened must not be skipped, or its people would go missing."""
+    """Stop at a folder that cannot be opened, since its people would go missing."""
     if isinstance(error, PermissionError):
         raise InputError(f"{error.filename} may hold scans, but you have no permission to open it.")
     raise InputError(

@@ -91,7 +91,7 @@ class Source:
     slices: Slices | None = None
 
     def table_of_scans(self, cohort: "Cohort", folder: Path) -> pd.DataFrame:
-        """`files`, with the later exclusions too, to be saved in this folder."""
+        """Give `files`, with the later exclusions too, for saving in this folder."""
         people = cohort.subjects.set_index("scan_id")
         table = self.files.reindex(columns=SCAN_COLUMNS).astype({"reason": object})
         chosen, scan_ids = table["used"].astype(bool), self.files.get("scan_id")
@@ -195,13 +195,16 @@ class Cohort:
         return WindowPlan(lengths, self.trs, window_s, step_s, shape, n_training)
 
     def of(self, *roles: str) -> "Cohort":
-        """The people with these roles. Those of one role are a cohort of their own, with labels."""
+        """Select the people with these roles.
+
+        Those of one role are a cohort with its own labels.
+        """
         subjects = self.subjects[self.subjects["role"].isin(roles)]
         alone = subjects.assign(role=TRAINING) if subjects["role"].nunique() < 2 else subjects
         return replace(self.keeping(np.isin(self.roles, roles)), subjects=alone)
 
     def keeping(self, kept: Bools) -> "Cohort":
-        """With the scans and extras of some included subjects. The caller replaces `subjects`."""
+        """Keep the scans and extras of some included subjects. The caller replaces `subjects`."""
         series, unfiltered = (list(compress(s, kept)) for s in (self.series, self.unfiltered))
         extras = self.extras.reindex(np.flatnonzero(kept)).reset_index(drop=True)
         return replace(self, series=series, unfiltered=unfiltered, extras=extras)
@@ -212,7 +215,7 @@ class Cohort:
         return [values[labels == 1], values[labels == 0]]
 
     def group_means(self, values: Floats) -> Floats:
-        """(subject, ...) to (2, ...): the mean of the patients, then of the controls."""
+        """Average (subject, ...) values over the patients, and then over the controls."""
         return np.stack([group.mean(axis=0) for group in self.by_group(values)])
 
     def __len__(self) -> int:
@@ -229,18 +232,18 @@ class Cohort:
 
 
 def site_numbers(people: pd.DataFrame) -> Ints:
-    """(subject,). TRs that differ, to the nearest 10 ms, make different sites."""
+    """Number each subject's site. TRs that differ, to the nearest 10 ms, are other sites."""
     return people.groupby([people["site"], people["tr"].round(2)]).ngroup().to_numpy()
 
 
 def family_numbers(people: pd.DataFrame) -> Ints:
-    """(subject,). Whoever has no family is one by themselves."""
+    """Number each subject's family. Someone without relatives is a family of one."""
     names = people.get("family", pd.Series("", people.index))
     return np.where(names == "", np.arange(len(names)), len(names) + pd.factorize(names)[0])
 
 
 def relative_to(table: pd.DataFrame, folder: Path) -> pd.DataFrame:
-    """A table of scans whose paths start from this folder, unless they are on another drive."""
+    """Make the paths in a table of scans start from this folder, if they share its drive."""
 
     def relative(path: object) -> object:
         if not isinstance(path, Path):

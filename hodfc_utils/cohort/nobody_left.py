@@ -25,7 +25,10 @@ ADVICE = {
 
 
 def nobody_left(who: str, reasons: list[str]) -> InputError:
-    """reasons: of the people who could have stayed, each as 'kind' or 'kind: details'."""
+    """Make the error for a group that has lost everyone.
+
+    `reasons` says why each was excluded, as 'kind' or 'kind: details'.
+    """
     reasons = [reason for reason in reasons if reason and not reason.startswith(ANOTHER_SCAN)]
     kinds = Counter(reason.partition(":")[0] for reason in reasons).most_common()
     counts = listed(f"{count} for {kind}" for kind, count in kinds) or "nobody"

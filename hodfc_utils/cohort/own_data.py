@@ -81,7 +81,7 @@ def read_own_data(parameters: CohortParameters, cache: Cache) -> Source:
 def _participants_tables(
     dataset: Path, parameters: CohortParameters, near: Neighbours
 ) -> list[Path]:
-    """Those that are named, or a table of scans with groups, or else BIDS's own."""
+    """Take the named tables, or a table of scans with groups, or else that of BIDS."""
     if parameters.participants:
         return list(map(_absolute, parameters.participants))
     if dataset.is_file() and has_groups(dataset, parameters):

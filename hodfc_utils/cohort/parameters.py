@@ -135,6 +135,6 @@ class CohortParameters(ParameterModel):
         return [name.casefold() for name in self.later_sessions] == ["all"]
 
     def changed(self, *names: str) -> list[str]:
-        """Those of the named parameters that differ from their defaults."""
+        """List those of the named parameters that differ from their defaults."""
         defaults = CohortParameters()
         return [name for name in names if getattr(self, name) != getattr(defaults, name)]

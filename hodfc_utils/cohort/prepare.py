@@ -135,7 +135,7 @@ def prepare_cohort(source: Source, parameters: CohortParameters) -> Cohort:
 
 
 def confounds_of(scan: Scan, global_signal: bool) -> dict[str, Floats]:
-    """The nuisance signals at hand, by the names that the methods text gives them."""
+    """Gather a scan's nuisance signals, under the names that the methods text gives them."""
     named = {"six motion parameters": scan.motion}
     if scan.tissue is not None:
         at_hand = [bool(np.isfinite(signal).all()) for signal in scan.tissue.T]
@@ -174,7 +174,7 @@ def _volumes(scan: Scan, kept: slice) -> Scan:
 
 
 def _cut_to_shortest(people: pd.DataFrame, scans: dict[str, Scan]) -> list[Scan]:
-    """Sampling noise shrinks as a scan grows longer, and a classifier can read that."""
+    """Cut scans to one length, since a classifier could tell the groups by length."""
     used = []
     for row, length in lengths_to_keep(_remaining(people)).items():
         used.append(_volumes(scans[people["scan_id"][row]], slice(int(length))))
@@ -184,7 +184,7 @@ def _cut_to_shortest(people: pd.DataFrame, scans: dict[str, Scan]) -> list[Scan]
 
 
 def _group_names(people: pd.DataFrame, plain: tuple[str, str]) -> tuple[str, str]:
-    """From the labels of those who remain, and not of those who were asked for."""
+    """Name the groups from the labels of the people who remain."""
     if "label" not in people:
         return plain
     labels = _training(people).groupby("group")["label"]
@@ -223,7 +223,7 @@ def _measures(scan: Scan) -> dict[str, float]:
 
 
 def _remaining(people: pd.DataFrame) -> pd.DataFrame:
-    """Those not yet excluded. Stops as soon as a group has nobody left."""
+    """Give the people who are not yet excluded. Stop if a group has nobody left."""
     remaining = people[people["reason"] == ""]
     training = remaining[remaining["role"] == TRAINING]
     for group in ("patient", "control"):
@@ -308,7 +308,7 @@ def _exclude_short_scans(people: pd.DataFrame, shortest_s: float | None) -> None
 def _exclude_for_empty_regions(
     people: pd.DataFrame, scans: dict[str, Scan], names: pd.Series
 ) -> Bools:
-    """Returns the (region,) mask of regions that stay."""
+    """Drop empty regions or their scans, and give the mask of kept regions."""
     ids = _remaining(people)["scan_id"]
     empty = np.array([~(np.ptp(scans[name].series, axis=0) > 0) for name in ids])
     deciding = empty[: len(_training(people))]
@@ -331,7 +331,10 @@ def _exclude_for_empty_regions(
 
 
 def _count_everyone_once(people: pd.DataFrame, scans: dict[str, Scan]) -> list[str]:
-    """Each role is compared with itself and those before it, which it leaves as they are."""
+    """Find copies and look-alikes, role by role.
+
+    Each role is compared with itself and with the roles before it, which stay as they are.
+    """
     everyone = _remaining(people)
     series = [likeness.comparable(scans[name].series) for name in everyone["scan_id"]]
     prints = np.array([log_covariance(scan) for scan in series])

@@ -22,7 +22,7 @@ class Problems:
         self._files.setdefault(message, {}).update(dict.fromkeys(files))
 
     def doubt(self, message: str, *files: Path) -> None:
-        """A problem that an edit to the table of scans would settle."""
+        """Record a problem that an edit to the table of scans would settle."""
         self.has_doubt = True
         self.add(message, *files)
 
@@ -36,7 +36,7 @@ class Problems:
 
     @contextmanager
     def final(self, *files: Path) -> Iterator[None]:
-        """For a block that the rest depends on: its `InputError` is raised with all before it."""
+        """Wrap a block that the rest depends on. Its error is raised with all earlier problems."""
         try:
             yield
         except InputError as error:
@@ -48,7 +48,7 @@ class Problems:
         return file.relative_to(self.dataset).as_posix() if inside else os.fspath(file)
 
     def stop_if_general(self) -> None:
-        """Before slow work: a problem that belongs to no file would make that work useless."""
+        """Stop before slow work, if a problem that belongs to no file makes it useless."""
         if not all(self._files.values()):
             self.stop_if_any()
 
@@ -57,7 +57,7 @@ class Problems:
             raise self.error()
 
     def error(self, *last_messages: str) -> InputError:
-        """Everything so far, and then whatever makes it impossible to look further."""
+        """Make one error of all problems so far, and of any that make it impossible to go on."""
         for message in last_messages:
             self.add(message)
         lines = [self._line(message, list(files)) for message, files in self._files.items()]
@@ -66,7 +66,10 @@ class Problems:
         return InputError("\n- ".join([f"{len(lines)} problems in {self.dataset}:", *lines]))
 
     def _line(self, message: str, files: list[Path]) -> str:
-        """A long list of files comes after the message, so that it does not bury the cause."""
+        """Write a problem.
+
+        A long list of files comes after the message, so the cause is seen first.
+        """
         names = list(map(self.shown, files))
         if len(names) <= MOST_FILES_BEFORE_A_MESSAGE:
             return f"{listed(names)}: {message}" if names else message
@@ -76,7 +79,7 @@ class Problems:
 
 @contextmanager
 def reading(kind: str) -> Iterator[None]:
-    """Around a library's parser. On damaged bytes those raise nearly any type of error."""
+    """Wrap a library's parser, which may raise nearly any type of error on a damaged file."""
     try:
         yield
     except InputError:

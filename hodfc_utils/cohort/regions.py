@@ -13,7 +13,7 @@ def is_pattern(setting: str | None) -> bool:
 
 
 def like(names: Iterable[str], setting: str) -> list[int]:
-    """The positions of the names that fit a pattern such as atlas.*, or one of a list of them."""
+    """Find the positions of the names that fit a pattern such as atlas.*, or a list of patterns."""
     patterns, names = [setting, *setting.strip("[] ").split(",")], list(names)
     fits = [
         n
@@ -28,7 +28,7 @@ def like(names: Iterable[str], setting: str) -> list[int]:
 
 
 def kept_regions(setting: str | None, count: int, names: Iterable[str] = ()) -> list[int]:
-    """Positions from 0, out of '1-90, 95' counted from 1, or out of a pattern of names."""
+    """Turn '1-90, 95', which counts from 1, or a pattern of names into positions from 0."""
     if setting and is_pattern(setting):
         limits.check_regions(len(fits := like(names, setting)))
         return fits

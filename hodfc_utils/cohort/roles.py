@@ -68,7 +68,7 @@ def join_families(people: pd.DataFrame, role: str) -> None:
 
 
 def lengths_to_keep(people: pd.DataFrame) -> pd.Series:
-    """Each scan's volumes, once it is cut to the shortest of its site.
+    """Count each scan's volumes, once it is cut to the shortest of its site.
 
     No new person sets that length, and nor does a held-out scan that is shorter than all of the
     training cohort's: it would take its whole site below the number of windows.
@@ -83,7 +83,7 @@ def lengths_to_keep(people: pd.DataFrame) -> pd.Series:
 
 
 def fit_for_windows(cohort: Cohort, window_s: float, step_s: float) -> Cohort:
-    """Without any outsider who cannot fill the training cohort's windows."""
+    """Leave out anyone outside the training cohort who cannot fill its windows."""
     plan, subjects = cohort.window_plan(window_s, step_s), cohort.subjects.copy()
     rows = subjects.index[subjects["included"]]
     for subject in range(plan.n_training, len(cohort)):

@@ -145,7 +145,7 @@ def _signal(
 
 
 def slow_noise(rng: Generator, n_volumes: int, n_signals: int) -> Floats:
-    """Stationary AR(1) signals of unit variance, (volume, signal)."""
+    """Simulate (volume, signal) stationary AR(1) signals of unit variance."""
     warm_up = 20
     white = rng.standard_normal((warm_up + n_volumes, n_signals))
     gain = np.sqrt(1 - AUTOCORRELATION**2)
@@ -153,7 +153,7 @@ def slow_noise(rng: Generator, n_volumes: int, n_signals: int) -> Floats:
 
 
 def _networks(regions: pd.DataFrame) -> Floats:
-    """(network, region) memberships: regions that lie close, with the hemispheres mirrored."""
+    """Make (network, region) memberships from regions that lie close, in either hemisphere."""
     mirrored = regions[["x", "y", "z"]].assign(x=regions["x"].abs())
     membership = hierarchy.cut_tree(hierarchy.ward(mirrored), N_NETWORKS).ravel()
     return np.eye(N_NETWORKS)[membership].T

@@ -15,7 +15,7 @@ SCANS = ("series", "unfiltered")
 
 
 def to_arrays(cohort: Cohort) -> dict[str, Any]:
-    """Scans are joined along time; `n_volumes` in the subjects table splits them again."""
+    """Turn a cohort into arrays. Scans are joined in time, and `n_volumes` splits them again."""
     description = {
         "kind": cohort.kind,
         "title": cohort.title,

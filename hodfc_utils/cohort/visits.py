@@ -50,7 +50,10 @@ def without_visit(path: str, mask: str = "") -> str:
 
 
 def session_key(label: str) -> tuple[int, float, str]:
-    """Equal for ses-02, S2 and 2, and for bl and M000. It sorts by stage, number and word."""
+    """Give a key that is equal for ses-02, S2 and 2, and for bl and M000.
+
+    Keys sort by stage, then number, then word.
+    """
     text = re.sub(r"^(?:s|ses|sess|session|v|visit)(?=\d+$)|^4(?=sc|bl|init)", "", _plain(label))
     text = re.sub(r"^(?:baseline|(?:m|month|y|year)0+)$", "bl", text)
     text = re.sub(r"^(\d+)(m|month|y|year)s?$", r"\2\1", re.sub(r"^4(?=m\d)", "", text))

@@ -31,7 +31,7 @@ class Shuffling(NamedTuple):
     keeps_folds: bool = False
 
     def within_folds(self) -> "Shuffling":
-        """On the first repeat's folds, so that what needs no labels is not learned again."""
+        """Keep the first repeat's folds, so that what needs no labels is not learned again."""
         folds = self.folds.first(1)
         shuffles = shuffled_labels(self.design, len(self.shuffles), self.seed, folds.assignment[0])
         return self._replace(folds=folds, shuffles=shuffles, keeps_folds=True)
@@ -54,7 +54,10 @@ class Shuffling(NamedTuple):
         return float(shuffle_p(observed, scores))
 
     def of_test_sites(self, decisions: Floats) -> Floats:
-        """(shuffle,) scores. Their labels shaped no decision, so only the scoring is done again."""
+        """Score the same decisions under each shuffle of the test sites' labels.
+
+        Those labels shaped no decision, so nothing needs to be trained again.
+        """
         designs = (self.design._replace(labels=labels) for labels in self.shuffles)
         return np.array([Scorer(each, self.folds).balanced_accuracy(decisions) for each in designs])
 
@@ -62,7 +65,10 @@ class Shuffling(NamedTuple):
 def shuffled_accuracy(
     features: Features, classifier: Classifier, shuffling: Shuffling, stop_at: float = np.inf
 ) -> Floats:
-    """(shuffle,) nested balanced accuracy, until `ENOUGH` of them have reached `stop_at`."""
+    """Compute the (shuffle,) nested balanced accuracies.
+
+    It stops early once `ENOUGH` of them have reached `stop_at`.
+    """
     scores, n = np.empty(0), len(shuffling.shuffles)
     while len(scores) < n and (short := ENOUGH - int(np.sum(scores >= stop_at - TIE))) > 0:
         # As many as the rate so far would need, but no more than have shown that rate. The result

@@ -36,7 +36,7 @@ def fisher_z(series: Sequence[Floats]) -> Floats:
 
 
 def connected_sets(t: Floats) -> Ints:
-    """(connection,) the number of each one's set, from 1 for the largest, or 0 if it is in none."""
+    """Number each connection's set, from 1 for the largest, or give 0 if it is in none."""
     n_regions = math.isqrt(2 * len(t)) + 1
     past = np.flatnonzero(np.abs(t) > SET_THRESHOLD)
     row_ends = np.arange(n_regions - 1, 0, -1).cumsum()

@@ -55,11 +55,11 @@ class PartialCorrelation:
         self.has_enough = self.degrees_of_freedom >= FEWEST_DEGREES_OF_FREEDOM
 
     def residuals(self, values: Floats) -> Floats:
-        """(subject, ...) to (row, ...), in the values' own units."""
+        """Take group, site and covariates out of (subject, ...) values, and keep the `rows`."""
         return self._nuisance.removed_from(values[self.rows])
 
     def correlations(self, first: Floats, second: Floats) -> Floats:
-        """(column,) partial correlations, from (subject, column) arrays. NaN if nothing varies."""
+        """Correlate two (subject, column) arrays by column. A constant column gives NaN."""
         if not self.has_enough:
             return np.full(max(first.shape[1], second.shape[1]), np.nan)
         a, b = (self.residuals(standardise(values, self.rows)) for values in (first, second))
@@ -68,7 +68,7 @@ class PartialCorrelation:
         return np.clip((a * b).sum(axis=0) / (sizes[0] * sizes[1]), -1 + 1e-15, 1 - 1e-15)
 
     def table(self, r: Floats) -> pd.DataFrame:
-        """A row for each correlation, with Fisher's 95% interval and Student's two-sided p."""
+        """Give each correlation a row, with Fisher's 95% interval and Student's two-sided p."""
         dof = max(self.degrees_of_freedom, FEWEST_DEGREES_OF_FREEDOM)
         half = stats.norm.isf(LEVEL / 2) / np.sqrt(dof - 1)
         low, high = (np.tanh(np.arctanh(r) + reach) for reach in (-half, half))

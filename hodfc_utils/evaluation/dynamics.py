@@ -106,7 +106,10 @@ def _is_unfiltered(scans: Scans) -> bool:
 
 
 def _settling(series: Sequence[Floats], chosen: Bools) -> int:
-    """Volumes until these scans' power is about its usual: a forward filter starts from silence."""
+    """Count the volumes until the scans reach their usual power.
+
+    A forward filter starts from silence, so its first volumes are too weak.
+    """
     scans = [series[row] for row in np.flatnonzero(chosen).tolist()]
     n = min(map(len, scans))
     power = np.mean([np.square(standardise(scan))[:n].mean(axis=1) for scan in scans], axis=0)
@@ -115,7 +118,7 @@ def _settling(series: Sequence[Floats], chosen: Bools) -> int:
 
 
 def _band(series: Sequence[Floats], trs: Floats) -> Floats:
-    """The frequencies, in Hz, between which the median scan has 95% of its power."""
+    """Find the frequencies, in Hz, between which the median scan has 95% of its power."""
     edges = []
     for scan, tr in zip(series, trs, strict=True):
         frequencies, power = signal.periodogram(standardise(scan), 1 / tr, "hann", axis=0)

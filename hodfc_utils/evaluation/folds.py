@@ -30,7 +30,7 @@ class Folds(NamedTuple):
         return self._replace(assignment=self.assignment[:n_repeats])
 
     def among(self, rows: Ints) -> "Folds":
-        """The same folds, in a cohort of only these rows."""
+        """Give the same folds for a cohort of only these rows."""
         tested = rows[rows >= self.n_training] - self.n_training
         return Folds(self.assignment[:, tested], self.by_site, len(rows) - len(tested))
 
@@ -58,7 +58,7 @@ def held_out(n_training: int, n_tested: int) -> Folds:
 
 
 def make_folds(design: Design, n_folds: int, n_repeats: int, seed: int, by_site: bool) -> Folds:
-    """Repeated stratified folds, or each site held out once."""
+    """Make repeated stratified folds, or hold out each site once."""
     if by_site:
         return Folds(design.sites[None], by_site=True)
     streams = (stream(seed, "folds", repeat) for repeat in range(n_repeats))
@@ -66,7 +66,7 @@ def make_folds(design: Design, n_folds: int, n_repeats: int, seed: int, by_site:
 
 
 def deal(design: Design, n_folds: int, rng: np.random.Generator) -> Ints:
-    """(subject,) folds, dealt like cards from a deck that is sorted by group and then stratum.
+    """Give each subject a fold, as if dealing cards that are sorted by group and then stratum.
 
     Folds then differ by at most one subject in size, in each group, and in each stratum's group.
     Those who must stay together come afterwards, and go to the fold that most lacks their groups.
@@ -86,7 +86,7 @@ def deal(design: Design, n_folds: int, rng: np.random.Generator) -> Ints:
 
 
 def _units(design: Design, n_folds: int) -> Ints:
-    """(subject,): a number that relatives share, and the people of a small site.
+    """Give one number to those who must share a fold: relatives, and the people of a small site.
 
     Holding out a small site's patient tilts the rest of it towards controls, so a classifier that
     recognises the scanner would be wrong more often than chance.

@@ -45,7 +45,10 @@ class GroupModel:
         return float(np.square(self._residuals(labels[self._known])).sum())
 
     def t(self, features: Floats, labels: Ints) -> Floats:
-        """(subject, feature) to (feature,): t of the group term; NaN for a constant feature."""
+        """Compute the t of the group term for each column of (subject, feature) values.
+
+        A constant feature gives NaN.
+        """
         return self.t_under(features)(labels)[0]
 
     def t_under(self, features: Floats) -> Callable[[Ints], tuple[Floats, Floats]]:
@@ -78,7 +81,7 @@ class GroupModel:
         return t_of
 
     def ordinary_t(self, features: Floats, labels: Ints) -> Floats:
-        """As `t`, but with one error variance for everyone. That is Student's t."""
+        """Compute Student's t, which assumes one error variance for everyone."""
         outcome = self._residuals(standardise(features[self._known]))
         total, group = np.square(outcome).sum(axis=0), self._residuals(labels[self._known])
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -87,7 +90,10 @@ class GroupModel:
         return np.where(total > 1e-18 * len(labels), t, np.nan)
 
     def effect_sizes(self, features: Floats, labels: Ints) -> dict[str, Floats]:
-        """The group term in residual standard deviations, and its large-sample 95% interval."""
+        """Compute Hedges' g of each feature, and its large-sample 95% interval.
+
+        It is the group term, in units of the residual standard deviation.
+        """
         dof = self.degrees_of_freedom
         variance = 1 / np.float64(self.information(labels))
         g = self.ordinary_t(features, labels) * np.sqrt(variance) * (1 - 3 / (4 * dof - 1))

@@ -15,5 +15,5 @@ class Nuisance:
         self.leverage = np.square(self._basis).sum(axis=1)  # (subject,)
 
     def removed_from(self, values: Floats | Ints) -> Floats:
-        """(subject, ...) to their residuals."""
+        """Give the residuals of (subject, ...) values."""
         return np.asarray(values - self._basis @ (self._basis.T @ values))

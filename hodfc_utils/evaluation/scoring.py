@@ -74,23 +74,30 @@ class Scorer:
         self._shares = counts / np.where(totals > 0, totals, np.inf)
 
     def under(self, protocol: str) -> "Scorer":
-        """The paper's protocol knows of no sites, covariates or weights."""
+        """Give the scorer for a protocol. The paper's uses no sites, covariates or weights."""
         return self._plain if protocol == "paper" else self
 
     def by_repeat(self, decisions: Floats) -> Floats:
-        """(..., repeat, subject) decision values to (..., repeat, 2): sensitivity, specificity."""
+        """Compute each repeat's sensitivity and specificity.
+
+        The decisions have the shape (..., repeat, subject), and the result (..., repeat, 2).
+        """
         return (self._right(decisions) * self._shares[: decisions.shape[-2]]) @ self._in_group.T
 
     def balanced_accuracy(self, decisions: Floats) -> Floats:
-        """(..., repeat, subject) to (...,). With nobody to score, that is chance."""
+        """Compute the balanced accuracy of (..., repeat, subject) decision values.
+
+        With nobody to score, it is 0.5.
+        """
         if not self.effective_sizes.all():
             return np.full(decisions.shape[:-2], 0.5)
         return self.by_repeat(decisions).mean(axis=(-2, -1)).round(14).clip(0, 1)
 
     def per_fold(self, decisions: Floats) -> Floats:
-        """(repeat, fold) balanced accuracy: the repeat's, plus the fold's pull on it.
+        """Compute the (repeat, fold) balanced accuracies, from which the interval is taken.
 
-        Without weights that is the fold's own score. Folds with nobody to score pull nowhere.
+        Each is the repeat's score, plus how far that fold's people move it. Without weights that is
+        the fold's own score. A fold with nobody to score gets the repeat's score.
         """
         rates, n = self.by_repeat(decisions), len(decisions)
         pulls = (self._right(decisions) - rates @ self._in_group) * self._shares[:n] / 2
@@ -98,7 +105,7 @@ class Scorer:
         return rates.mean(axis=1, keepdims=True) + of_folds * self._in_unit.shape[2]
 
     def summary(self, decisions: Floats) -> dict[str, float]:
-        """The five metrics of (repeat, subject) values, and the interval of the first."""
+        """Compute five metrics of (repeat, subject) decisions, and the interval of the first."""
         mean, low, high, _ = self._estimate(self.per_fold(decisions), lowest=0)
         sensitivity, specificity = self.by_repeat(decisions).mean(axis=0).clip(0, 1).tolist()
         right, in_fold = self._right(decisions), self._in_fold[: len(decisions)]
@@ -118,7 +125,7 @@ class Scorer:
         }
 
     def table(self, decisions: Decisions) -> pd.DataFrame:
-        """A row of `summary` for each method and protocol, and its score without covariates."""
+        """Give each method and protocol a row of `summary`, with its score without covariates."""
         unadjusted = Scorer(self.design.without_covariates(), self.folds)
         return pd.DataFrame(
             {"method": method, "protocol": protocol, **self.under(protocol).summary(values)}
@@ -128,12 +135,12 @@ class Scorer:
         ).reindex(columns=COLUMNS)
 
     def difference(self, first: Floats, second: Floats) -> Estimate:
-        """Balanced accuracy of `first` minus that of `second`, paired fold by fold."""
+        """Subtract the balanced accuracy of `second` from that of `first`, fold by fold."""
         n = min(len(first), len(second))
         return self._estimate(self.per_fold(first[:n]) - self.per_fold(second[:n]), lowest=-1)
 
     def in_groups_of_repeats(self, decisions: Floats) -> Floats:
-        """Balanced accuracy in up to ten consecutive groups of repeats, as the paper plots it."""
+        """Score up to ten consecutive groups of repeats, as the paper plots them."""
         groups = np.array_split(self.by_repeat(decisions), min(10, len(decisions)))
         return np.array([group.mean() for group in groups])
 
@@ -162,7 +169,10 @@ class Scorer:
     def _folds_with_pairs(
         self, decisions: Floats
     ) -> Iterator[tuple[Floats, Ints, Ints, Floats, float]]:
-        """A fold's decisions, patients, controls, shares within it, and its share of all folds.
+        """Yield each fold that holds both groups, for the AUC.
+
+        Each item holds the repeat's decisions, the rows of the fold's patients and of its controls,
+        each person's weight within their group, and the fold's weight among all folds.
 
         Two folds' decision values are on different scales, so ranks are compared within a fold.
         """

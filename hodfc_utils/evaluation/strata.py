@@ -35,7 +35,7 @@ class Design(NamedTuple):
     )
 
     def of(self, rows: Ints, labels: Ints) -> "Design":
-        """The design of some subjects, built from nothing but their own labels."""
+        """Make the design of some subjects, from their own labels alone."""
         covariates = np.where(self.known[:, None], self.covariates, np.nan)
         pairs = None if self.pairs is None else self.pairs[rows]
         return make_design(labels, self.sites[rows], covariates[rows], self.families[rows], pairs)
@@ -44,7 +44,7 @@ class Design(NamedTuple):
         return make_design(self.labels, self.sites, families=self.families, pairs=self.pairs)
 
     def plain(self) -> "Design":
-        """As the paper has it: nothing but the labels, and any pairs."""
+        """Make the design of the paper, which has only the labels, and any pairs."""
         return make_design(self.labels, families=self.pairs, pairs=self.pairs)
 
     @property
@@ -65,7 +65,10 @@ def make_design(
     families: Ints | None = None,
     pairs: Ints | None = None,
 ) -> Design:
-    """A stratum is a site, cut into up to five bins by the covariates' odds of being a patient.
+    """Divide the subjects into strata.
+
+    A stratum is a site. With covariates, a site is divided into up to five bins by the propensity
+    score, which is the fitted probability of being a patient.
 
     covariates: (subject, column), NaN where unknown.
     pairs: (subject,), the person of each scan in a paired study. `families` must keep them
@@ -98,7 +101,7 @@ def make_design(
 
 
 def scoring_weights(design: Design) -> Floats:
-    """(subject,): the probability of being in the other group, given stratum and covariates.
+    """Give each subject their probability of being in the other group, as their weight.
 
     Without covariates that is the other group's share of the stratum. With them, the weighted
     groups also have equal covariate means. A stratum with one group weighs nothing. In a paired
@@ -116,7 +119,7 @@ def scoring_weights(design: Design) -> Floats:
 
 
 def effective_sizes(labels: Ints, weights: Floats) -> Floats:
-    """(2,): how many equally weighted patients, then controls, would give as precise a mean."""
+    """Find how many equally weighted patients, and then controls, the groups are worth."""
     groups = (weights[labels == k] for k in (1, 0))
     sizes = [w.sum() ** 2 / np.square(w).sum() if w.any() else 0.0 for w in groups]
     return np.round(sizes, 9)
@@ -162,7 +165,7 @@ def shuffled_labels(design: Design, n_shuffles: int, seed: int, folds: Ints | in
 
 
 def _draw_patients(log_odds: Floats, n_patients: int, draws: Floats) -> Ints:
-    """Sets of exactly `n_patients`, each with a probability in proportion to its product of odds.
+    """Draw sets of exactly `n_patients`, each in proportion to the product of its odds.
 
     draws: (shuffle, subject), uniform. Returns labels of the same shape.
     """
@@ -185,7 +188,11 @@ def _draw_patients(log_odds: Floats, n_patients: int, draws: Floats) -> Ints:
 def _fit_propensity(
     labels: Ints, strata: Ints, covariates: Floats, known: Bools
 ) -> tuple[Floats, Floats]:
-    """Logistic regression of the labels: each subject's log odds from stratum, and covariates."""
+    """Fit a logistic regression of the labels on stratum and covariates.
+
+    It returns two (subject,) parts of the log odds: that of the stratum, and that of the
+    covariates.
+    """
     if not covariates.shape[1] or len(set(labels[known])) < 2:
         return np.zeros(len(labels)), np.zeros(len(labels))
     n_strata = strata.max() + 1

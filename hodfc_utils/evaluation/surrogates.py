@@ -31,7 +31,9 @@ def randomise_phases(series: Floats, rng: np.random.Generator) -> Floats:
 
 
 def surrogate(series: Floats, rng: np.random.Generator) -> Floats:
-    """`randomise_phases`, with the lag-one autocorrelation taken out first and put back after.
+    """Randomise the phases of a scan, without the effect of its lag-one autocorrelation.
+
+    The autocorrelation is taken out first, and put back afterwards.
 
     The Fourier transform joins a scan's end to its start. Where signals wander slowly that is a
     jump, which randomising spreads over the whole scan as connectivity that was never there.

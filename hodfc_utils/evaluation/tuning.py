@@ -125,7 +125,7 @@ class MultiKernelSvm:
         return self.with_left_out(features, split).tested
 
     def with_left_out(self, features: Floats, split: Split) -> Decisions:
-        """The inner folds that choose the weights give the training subjects' decisions too."""
+        """Classify, and take the training subjects' decisions from the inner folds."""
         blocks = features.reshape(len(features), self.n_blocks, -1)
         steps = np.array(list(product(range(KERNEL_STEPS + 1), repeat=self.n_blocks)))
         steps = steps[steps.sum(axis=1) == KERNEL_STEPS]
@@ -137,7 +137,10 @@ class MultiKernelSvm:
         return Decisions(self.decide(blocks, split, grid[[best]])[0], left_out)
 
     def decide(self, blocks: Floats, split: Split, weights: Floats) -> Floats:
-        """(weighting, test subject). A kernel is the mean product of its kept features."""
+        """Compute the (weighting, test subject) decisions.
+
+        The kernel of a block is the mean product of its kept features.
+        """
         scaled = standardise(blocks, split.train)
         kept = self.select(scaled[split.train], split.labels)
         chosen = (scaled[:, block, mask] for block, mask in enumerate(kept))

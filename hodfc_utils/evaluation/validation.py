@@ -59,7 +59,7 @@ def validate(
     cut: Cut | None = None,
     static: Floats | None = None,
 ) -> tuple[Floats, ...]:
-    """The decisions, then each further thing that the folds learned, as (fold, ...).
+    """Give the decisions, and then each further thing that the folds learned, as (fold, ...).
 
     The decisions are (1, repeat, subject). With (subject, column) `static`, a second row holds
     those of logistic regression on static connectivity and the features together.
@@ -81,7 +81,11 @@ def trained_on_everyone(
     n: int,
     n_new: int,
 ) -> tuple[Floats, Floats]:
-    """The features that the paper's protocol uses, and the decisions of the last `n_new` of n."""
+    """Train once on the whole training cohort.
+
+    It returns the features of all n subjects, which the paper's protocol uses, and the decisions of
+    the last `n_new`.
+    """
     # With test sites, that is the one split there is, and so the very same model.
     fold, new = 0 if folds.n_training else int(folds.assignment.max()) + 1, np.arange(n - n_new, n)
     split = Split(0, fold, np.arange(len(labels)), new, labels)
@@ -102,7 +106,7 @@ class ByFold:
 
 
 def learned_by_fold(features: Features, labels: Ints, folds: Folds) -> Floats:
-    """`ByFold.values`. The splits' labels are withheld, so that none can be used by mistake."""
+    """Compute `ByFold.values`. The labels are withheld, so none can be used by mistake."""
     blind = (split._replace(labels=labels[:0]) for split in folds.splits(labels))
     values = np.array(
         [each[0] for each in parallel_map(_features_for, blind, features, label="Folds")]
@@ -111,7 +115,7 @@ def learned_by_fold(features: Features, labels: Ints, folds: Folds) -> Floats:
 
 
 def as_features(values: Any, n_subjects: int) -> Floats:
-    """A method's values as a (subject, feature) array, or an error that says what is wrong."""
+    """Turn a method's values into a (subject, feature) array, or say what is wrong with them."""
     try:
         array = np.asarray(values, dtype=float)
     except (TypeError, ValueError):

@@ -121,13 +121,13 @@ WITH_LEFT_OUT = ((svm, _svm), (logistic, _logistic), (unscaled_logistic, _unscal
 
 
 def products_of(features: Floats, split: Split) -> Floats:
-    """(subject, subject) products of the rows, less the training subjects' mean."""
+    """Compute the (subject, subject) dot products, after centring on the training subjects."""
     centred = features - features[split.train].mean(axis=0)
     return np.asarray(centred @ centred.T)
 
 
 def kernel_logistic(products: Floats, split: Split) -> Decisions:
-    """`unscaled_logistic`, from `products_of` its features."""
+    """Do the same as `unscaled_logistic`, but start from the result of `products_of`."""
     columns, weights = products[:, split.train], balanced(split.labels)
     kernel = columns[split.train]
     alpha, intercept = fit_kernel_logistic(kernel, split.labels, weights)
@@ -156,14 +156,14 @@ class FromScikitLearn:
 
 
 def with_each(classifier: Classifier, candidates: Floats, split: Split) -> Floats:
-    """(subject, candidate, feature) values to (candidate, test subject) decisions."""
+    """Turn (subject, candidate, feature) values into (candidate, test subject) decisions."""
     if classifier is not svm:
         return np.array([classifier(each, split) for each in candidates.swapaxes(0, 1)])
     return rbf_decisions(standardise(candidates, split.train), split).tested
 
 
 def rotate_to_subjects(features: Floats, fitting: Ints | None = None) -> Floats:
-    """(subject, feature) in at most as many columns as there are fitting subjects.
+    """Rotate (subject, feature) values into no more columns than fitting subjects.
 
     That changes no prediction of an L2-penalised linear model that is trained on any of them, so
     it saves time and leaks nothing.

@@ -14,7 +14,7 @@ STOPBAND_FACTOR = 1.2
 
 
 def regress(series: Floats, confounds: Floats) -> Floats:
-    """Residuals of one fit on a constant, a linear trend and the confounds.
+    """Give the residuals of one fit on a constant, a linear trend and the confounds.
 
     series: (volume, region). confounds: (volume, confound), possibly with no columns.
     """
@@ -45,7 +45,7 @@ def ideal_filter(series: Floats, tr: float, band_hz: tuple[float, float]) -> Flo
 
 
 def power_above(series: Floats, tr: float, hz: float) -> float:
-    """The median region's share of power above `hz`. series: (volume, region), none constant."""
+    """Find the median region's share of power above `hz`. No region may be constant."""
     from scipy import signal  # Slow to import, and few notebooks need it.
 
     frequencies, power = signal.periodogram(series, 1 / tr, "hann", detrend="linear", axis=0)
@@ -53,7 +53,7 @@ def power_above(series: Floats, tr: float, hz: float) -> float:
 
 
 def largest_motion(motion: Floats) -> tuple[float, float]:
-    """The largest translation (mm) and rotation (degrees).
+    """Find the largest translation, in mm, and the largest rotation, in degrees.
 
     motion: (volume, 6), translations in mm and then rotations in radians.
     """
@@ -61,6 +61,9 @@ def largest_motion(motion: Floats) -> tuple[float, float]:
 
 
 def framewise_displacement(motion: Floats) -> Floats:
-    """Power's displacement between volumes, (volume - 1,) in mm. motion: as `largest_motion`."""
+    """Compute Power's framewise displacement, as (volume - 1,) values in mm.
+
+    `motion` has the same form as for `largest_motion`.
+    """
     steps = np.abs(np.diff(motion, axis=0))
     return steps[:, :3].sum(axis=1) + HEAD_RADIUS_MM * steps[:, 3:].sum(axis=1)

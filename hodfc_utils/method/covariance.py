@@ -8,7 +8,10 @@ from hodfc_utils.method.scaling import standardise
 
 
 def log_covariance(series: Floats) -> Floats:
-    """(volume, region) to (connection,): the matrix logarithm of the Ledoit-Wolf covariance."""
+    """Describe a (volume, region) scan by the matrix logarithm of its covariance.
+
+    The covariance has Ledoit-Wolf shrinkage, and the result has the shape (connection,).
+    """
     from sklearn.covariance import ledoit_wolf_shrinkage, shrunk_covariance
 
     scaled = standardise(series)

@@ -13,7 +13,7 @@ FEWEST_REGIONS = 4
 
 
 def as_scans(given: Any) -> list[Floats]:
-    """A list of (volume, region) arrays, or an error that names the first that is not one."""
+    """Give a list of (volume, region) arrays, or an error that names the first bad one."""
     scans = []
     for number, scan in enumerate(given):
         try:

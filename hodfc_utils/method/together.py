@@ -28,7 +28,7 @@ def together(first: Floats, added: Floats, split: Split) -> Decisions:
 
 
 def _left_out(kernel: Floats, labels: Ints) -> Floats:
-    """(subject,): ridge regression's leave-one-out predictions. Nobody needs a fit of their own.
+    """Compute ridge regression's (subject,) leave-one-out predictions, from a single fit.
 
     kernel: (subject, subject), of centred features.
     """

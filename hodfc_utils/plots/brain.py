@@ -27,7 +27,7 @@ MOST_EDGES, MOST_NAMES, DISC_MM = 150, 10, 10
 
 
 def coordinates(regions: pd.DataFrame) -> Floats | None:
-    """(region, 3) in mm, if every region has them."""
+    """Give the (region, 3) positions in mm, or None unless every region has one."""
     places = regions[["x", "y", "z"]].to_numpy(dtype=float)
     return None if np.isnan(places).any() else places
 
@@ -36,7 +36,7 @@ def draw_brain(
     axes: Axes, places: Floats, colours: Any, sizes: Any, views: str, edges: Floats | None = None,
     **edge_style: Any,
 ) -> Floats:  # fmt: skip
-    """Views along x, y or z, side by side. Returns where each region is, (view, region, 2).
+    """Draw views along x, y or z side by side, and return the (view, region, 2) positions.
 
     edges: (region, region), zero where there is none. edge_style: of a `LineCollection`.
     """
@@ -63,7 +63,7 @@ def draw_brain(
 
 @cache
 def _outline(view: str) -> tuple[dict[str, Any], Floats]:
-    """nilearn's hundreds of strokes as one collection, which draws far faster, and its corners."""
+    """Join nilearn's many strokes into one collection, which draws faster, and find its corners."""
     from nilearn import plotting
 
     panel = Figure().subplots()
@@ -216,7 +216,7 @@ def _draw_graph(
 
 
 def _apart(places: Floats) -> Floats:
-    """Seen from the side, left and right coincide. Each number moves up until it can be read."""
+    """Move labels up until each can be read, since left and right coincide in a side view."""
     places = places.copy()
     for n, place in enumerate(places):
         while (np.linalg.norm(places[:n] - place, axis=1) < DISC_MM).any():
@@ -232,7 +232,7 @@ def _add_scale(figure: Figure, beside: Any, scale: dict[str, Any], label: str) -
 
 
 def _strongest(weights: Floats) -> Floats:
-    """More lines than this hide the brain."""
+    """Keep only the strongest connections, since more lines would hide the brain."""
     strength = np.abs(np.triu(weights, 1))
     shown = strength >= np.sort(strength, axis=None)[-min(MOST_EDGES, strength.size)]
     upper = np.where(shown, np.triu(weights, 1), 0)

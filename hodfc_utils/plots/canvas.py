@@ -141,7 +141,7 @@ def _label_blocks(axes: Axes, names: list[str], sizes: Ints) -> None:
 
 
 def without_diagonal(matrices: Floats) -> Floats:
-    """A diagonal of ones would take up the colour scale, and says nothing."""
+    """Blank the diagonal, whose ones say nothing and would take up the colour scale."""
     return np.where(np.eye(matrices.shape[-1], dtype=bool), np.nan, matrices)
 
 

@@ -28,12 +28,12 @@ MOST_COLUMNS = 150
 
 
 def losfc_scale(losfc: Floats) -> dict[str, Any]:
-    """From −1 to 1, or further if an edited step gives larger values."""
+    """Give a colour scale from −1 to 1, or wider if an edited step gives larger values."""
     return centred_scale(np.append(losfc, 1))
 
 
 def draw_nodes(axes: Axes, nodes: Floats) -> AxesImage:
-    """(window, connection): a row for each window, over the first connections."""
+    """Draw (window, connection) values as a row for each window, over the first connections."""
     shown = nodes[:, :MOST_COLUMNS]
     extent = (0.5, shown.shape[1] + 0.5, len(shown) + 0.5, 0.5)
     which = "" if shown.shape == nodes.shape else f" (first {MOST_COLUMNS} of {nodes.shape[1]:,})"

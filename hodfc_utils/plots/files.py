@@ -16,7 +16,10 @@ DATES = {"pdf": "CreationDate", "svg": "Date"}
 
 
 def pixels_of(figure: Figure) -> Image.Image:
-    """Drawn once, for the screen and for all formats `OF_PIXELS`. A plain TIFF costs no packing."""
+    """Draw the figure once, for the screen and for all formats in `OF_PIXELS`.
+
+    It goes through an uncompressed TIFF, which is the quickest to write.
+    """
     figure.savefig(stream := io.BytesIO(), format="tiff", dpi=DPI)
     return Image.open(stream).copy()
 

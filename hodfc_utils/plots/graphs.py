@@ -30,7 +30,7 @@ MOST_NUMBERED = 24
 
 
 def draw_graph(axes: Axes, graph: "Graph", colour: str = "0.25", size: float = 170) -> None:
-    """Windows run clockwise from the top, and a stronger edge is thicker."""
+    """Draw the windows clockwise from the top. A stronger edge is thicker."""
     import networkx as nx
 
     n = len(graph)

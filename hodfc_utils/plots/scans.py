@@ -24,7 +24,7 @@ N_TRACES, N_IMAGES = 5, 6
 
 
 def draw_traces(axes: Axes, series: Floats, tr: float) -> tuple[list[int], Floats]:
-    """A few regions, one above the other. Returns which ones, and their colours."""
+    """Draw a few regions one above the other, and return which ones and their colours."""
     shown = np.unique(np.linspace(0, series.shape[1] - 1, N_TRACES).astype(int)).tolist()
     colours = mpl.colormaps[mpl.rcParams["image.cmap"]](np.linspace(0, 0.8, len(shown)))
     seconds = np.arange(len(series)) * tr

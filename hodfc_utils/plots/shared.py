@@ -63,7 +63,7 @@ class Theme:
         return "C0", "C1"
 
     def method_looks(self, method: str) -> dict[str, Any]:
-        """When the style's colours run out, all but the leading method's come round again."""
+        """Give a method's colour and style. Only the leading method's colour is never reused."""
         place, n_colours = list(self.methods).index(method), len(mpl.rcParams["axes.prop_cycle"])
         return {
             "color": f"C{3 + (place - 1) % max(n_colours - 3, 1) if place else 2}",
@@ -88,7 +88,7 @@ class Theme:
             )
 
     def use_style(self, style: str | None = None) -> None:
-        """The project's style, with a Matplotlib style's name or file laid over it."""
+        """Use the project's style, and then any Matplotlib style that is given by name or file."""
         self.check_style(style)
         own = Path(__file__).with_name("hodfc.mplstyle")
         matplotlib.style.use(["default", own, *([style] if style else [])])

@@ -57,7 +57,7 @@ SHARES = {
 
 
 def units_of(table: pd.DataFrame) -> dict[str, str]:
-    """By column: '%', 'points' or ''. The ends of an interval follow the estimate before them."""
+    """Give each column's unit: '%', 'points' or ''. An interval has that of its estimate."""
     units, unit = {}, ""
     for name, values in table.items():
         if name not in ("ci_low", "ci_high"):

@@ -60,7 +60,7 @@ Item = dict[str, Any]
 
 
 def numbered(items: list[Item]) -> list[Item]:
-    """The figures and tables in the report's order, each with its `place` and `label`.
+    """Put the figures and tables in the report's order, and give each a `place` and `label`.
 
     Those that answer a question count from 1. Of the rest, the paper's own keep its numbers after
     an A, and the others count from B1.
@@ -136,7 +136,7 @@ def render(items: list[Item], shown: list[Item], findings: Findings, **lists: Se
 
 
 def references(text: str) -> list[dict[str, str]]:
-    """The works that the text cites, as in (Holm, 1979) or Nadeau and Bengio (2003)."""
+    """List the works that the text cites, as in (Holm, 1979) or Nadeau and Bengio (2003)."""
     works = pd.read_csv(Path(__file__).with_name("references.csv"), keep_default_na=False)
 
     def is_cited(author_and_year: str) -> bool:
@@ -176,7 +176,7 @@ def _questions(items: list[Item]) -> list[str]:
 
 
 def _repeats(item: Item, later: Item) -> bool:
-    """Whether a later table, under the same question, holds all of this one's rows."""
+    """Say whether a later table, under the same question, holds all of this one's rows."""
     if not all(
         i["kind"] == "table" and i.get("question") == later.get("question") for i in (item, later)
     ):
@@ -194,7 +194,7 @@ def _repeats(item: Item, later: Item) -> bool:
 
 
 def _parameter_table(parameters: dict[str, Any], cohort: Cohort | None) -> ShownTable:
-    """Only those that had a bearing on the results."""
+    """List the parameters that had an effect on the results."""
     idle = set(idle_settings(cohort.kind, cohort.steps, cohort.subjects) if cohort else [])
     if cohort and cohort.subjects["translation_mm"].isna().all():
         idle |= {"max_translation_mm", "max_rotation_deg"}

@@ -82,7 +82,7 @@ class ShownTable:
         return str(pd.DataFrame(self.rows, columns=self.header).to_string(index=False))
 
     def latex(self, caption: str, name: str) -> str:
-        """A booktabs table labelled tab:name, and shrunk to the line's width if it is wider."""
+        """Write a booktabs table labelled tab:name, which shrinks if it is wider than the line."""
 
         def row(cells: list[str]) -> str:
             return " & ".join(cell.translate(LATEX_SPECIALS) for cell in cells) + r" \\"
@@ -124,7 +124,7 @@ class ShownTable:
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    """Full precision. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Write CSV at full precision. Text that looks like a formula gets a leading apostrophe."""
 
     def as_text(value: Any) -> Any:
         return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value

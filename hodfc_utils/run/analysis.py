@@ -54,7 +54,7 @@ class Analysis(CohortStep):
     """The part of `Run` that knows the method's steps, the covariates and the folds."""
 
     def __reduce__(self) -> Any:
-        """Both the cache's hash and the workers get a function's `run` in this form."""
+        """Give the small form of `run` that is hashed for the cache, and is sent to workers."""
         return SentRun, (), vars(self._as_sent())
 
     @cached_property
@@ -194,7 +194,7 @@ class Analysis(CohortStep):
         return SentRun(cohort=self.cohort, parameters=SimpleNamespace(**parameters), _hashes=hashes)
 
     def _adjusted(self, cohort: Cohort) -> Adjustment:
-        """A method that joins an older run must meet the folds and weights of its other methods."""
+        """Find the adjustment. In an older run, it must be that of the run's other methods."""
         status = self._status()
         number = status.owner_of("covariates") or self._number
         is_older = number < self._number and not status.steps[number].notebook
@@ -221,7 +221,10 @@ class Analysis(CohortStep):
             check_results(self, self._number, self._arrays)
 
     def _check_copies(self, status: Status) -> None:
-        """A run's folder may come from someone else, so no step is ever executed from it."""
+        """Refuse a run's copy of a notebook whose steps differ from the project's.
+
+        A run's folder may come from someone else, so no step is ever executed from it.
+        """
         for number, copy in self._project.copies.items():
             original, record = self._project.own.get(number), status.steps.get(number)
             is_used = number == self._number or (record and record.notebook == copy.hash)

@@ -20,7 +20,7 @@ HANDED_OVER = re.compile(r"(.+) \[([0-9a-f]{16})\]")
 
 
 def as_text(given: Any) -> str:
-    """What `run.json` records."""
+    """Describe a classifier as `run.json` records it."""
     if isinstance(given, str):
         if given in CLASSIFIERS or HANDED_OVER.fullmatch(given):
             return given
@@ -36,7 +36,7 @@ def as_text(given: Any) -> str:
 
 
 def as_classifier(given: Any) -> Classifier:
-    """From the parameter's text, an estimator, or a function of features and a split."""
+    """Make a classifier from a name, an estimator, or a function of features and a split."""
     if not isinstance(given, str):
         is_function = callable(given) and not hasattr(given, "fit")
         return given if is_function else FromScikitLearn(_unfitted(given))
@@ -51,7 +51,7 @@ def as_classifier(given: Any) -> Classifier:
 
 
 def described(classifier: Classifier) -> str:
-    """For the methods text."""
+    """Describe a classifier for the methods text."""
     if isinstance(classifier, FromScikitLearn):
         return f"scikit-learn's {_one_line(classifier.estimator)}"
     return DESCRIPTIONS[classifier] if classifier in CLASSIFIERS.values() else "its own classifier"

@@ -114,7 +114,7 @@ class CohortStep(Step):
         )
 
     def _save_scans(self, table: pd.DataFrame) -> None:
-        """The user may edit the saved table where it lies, and that edit must not be lost."""
+        """Save the table of scans, without losing any edit that the user has made to it."""
         path, steps = self._folder.path / SCANS, self._status().steps
         if Path(self._own.dataset) == path:
             return self._write_bytes(SCANS, path.read_bytes())

@@ -14,7 +14,10 @@ NAME = "hodfc"
 class ConnectedEngine(Engine):
     @classmethod
     def execute_managed_notebook(cls, nb_man: Any, kernel_name: str, **options: Any) -> None:
-        """options: the kernel's `manager` and `connection`, and the `stderr_file` for progress."""
+        """Execute a notebook in a kernel that is already running.
+
+        The options are the kernel's `manager` and `connection`, and the `stderr_file` for progress.
+        """
         client = PapermillNotebookClient(
             nb_man, options["manager"], kernel_name=kernel_name, stderr_file=options["stderr_file"]
         )

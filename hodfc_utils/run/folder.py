@@ -73,7 +73,7 @@ class RunFolder:
         self._staging = path / ".staging"
 
     def read(self) -> Manifest:
-        """Any change that was cut short is completed first."""
+        """Read the manifest, after completing any change that was cut short."""
         if (self._staging / MANIFEST).exists():
             with self._lock():
                 self._complete()
@@ -119,7 +119,7 @@ class RunFolder:
                 self._complete()
 
     def replace_step(self, number: str, record: Record | None, files: Mapping[str, bytes]) -> None:
-        """With no record, remove the step."""
+        """Replace a step's record and files. With no record, remove the step."""
         with self.changing(files, number) as manifest:
             manifest.files = {name: by for name, by in manifest.files.items() if by != number}
             manifest.steps.pop(number, None)
@@ -207,7 +207,7 @@ def _read_manifest(path: Path) -> Manifest:
 
 
 def _from_format_1(manifest: Manifest) -> None:
-    """Its steps each had `group_names`, and lack the parameters that came later."""
+    """Keep `group_names` in the cohort's step alone, and add the later parameters."""
     for record in manifest.steps.values():
         if "dataset" in record.parameters:
             record.parameters |= {"family_column": None, "figure_formats": ["png", "pdf"]}
@@ -220,7 +220,7 @@ def _from_format_1(manifest: Manifest) -> None:
 
 
 def _from_format_2(manifest: Manifest) -> None:
-    """It lacks the parameters that came later."""
+    """Add the parameters that format 3 brought, with the values that format 2 implied."""
     for record in manifest.steps.values():
         if "dataset" in record.parameters:
             record.parameters |= dict.fromkeys(["age_column", "sex_column", "motion_column"])

@@ -18,7 +18,7 @@ class Fingerprint(BaseModel):
 
 
 def stamps(paths: Iterable[Path]) -> dict[Path, tuple[int, int, int]]:
-    """The stamp of each of these files, and of each file in these folders."""
+    """Give the stamp of each of these files, and of each file in these folders."""
     files = (file for path in paths for file in (list_files(path) if path.is_dir() else [path]))
     return {file: stamp(file) for file in files if file.is_file()}
 
@@ -43,7 +43,7 @@ def fingerprint(path: Path) -> Fingerprint:
 
 
 def first_changed(inputs: dict[str, Fingerprint]) -> str | None:
-    """The first input that is no longer as it was read.
+    """Name the first input that has changed since it was read.
 
     A run that was moved away from all of its inputs, to an archive or a colleague, still opens.
     """

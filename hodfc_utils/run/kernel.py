@@ -79,7 +79,7 @@ class Kernel(ExitStack):
         return "".join(output.text for output in cell.outputs if output.get("name") == "stdout")
 
     def retire(self) -> None:
-        """The next notebook gets a new kernel."""
+        """Shut this kernel down, so that the next notebook gets a new one."""
         self.close()
         self._manager = self._connection = None
 
@@ -167,7 +167,10 @@ def _running_kernel(folder: Path, variables: dict[str, str]) -> Iterator[KernelM
 
 
 def _terminate_family(pid: int) -> None:
-    """joblib's tracker outlives a termination, unlike a kill, and frees the shared memory."""
+    """Terminate a process and its children.
+
+    Unlike a kill, this leaves joblib's tracker time to free the shared memory.
+    """
     family = []
     with suppress(psutil.NoSuchProcess):
         family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
@@ -182,5 +185,5 @@ def _terminate_family(pid: int) -> None:
 
 
 def _is_noise(output: Any) -> bool:
-    """A progress bar, or the error that marks an early end."""
+    """Say whether an output is a progress bar, or the error that marks an early end."""
     return output.output_type == "error" or (output.get("name") == "stderr" and "\r" in output.text)

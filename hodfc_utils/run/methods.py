@@ -29,7 +29,7 @@ class Method(NamedTuple):
         return f"<Method {self.name}>"
 
     def _ipython_display_(self) -> None:
-        """`add_method` has shown its result already."""
+        """Show nothing, since `add_method` has shown its result already."""
 
     def to_arrays(self) -> dict[str, Any]:
         words = np.bytes_(json.dumps(self[:3]))

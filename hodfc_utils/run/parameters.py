@@ -122,7 +122,7 @@ class Study(NamedTuple):
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> "Study":
-        """From typed text or Python values, for the notebooks of the project that we are in."""
+        """Make a study from typed text or Python values, for the project that we are in."""
         notebooks, defaults = find_notebooks(project_root()), dict[str, Any]()
         for notebook in notebooks.values():
             check_notebook(notebook, notebooks)
@@ -141,12 +141,12 @@ class Study(NamedTuple):
 
 
 def owner(name: str) -> Notebook:
-    """The notebook that sets a parameter. Of one that they all have, the first."""
+    """Find the notebook that sets a parameter. If they all have it, give the first."""
     return next(n for n in packaged().values() if _home(name) in ("all", n.name.partition("_")[2]))
 
 
 def names_in(notebook: Notebook) -> list[str]:
-    """Those of hodfc's parameters that this notebook sets."""
+    """List those of hodfc's parameters that this notebook sets."""
     is_ours = notebook.number in SHIPPED
     return [
         name
@@ -158,7 +158,7 @@ def names_in(notebook: Notebook) -> list[str]:
 
 
 def own_parameters(notebook: Notebook, assigned: Iterable[str]) -> list[str]:
-    """Of the names in a parameters cell, those that the notebook adds. None may go unused."""
+    """List the parameters that a notebook adds to hodfc's, and refuse any that is unused."""
     added = []
     for name in sorted(set(assigned) - set(names_in(notebook))):
         if name in Parameters.model_fields:
@@ -190,7 +190,7 @@ def _home(name: str) -> str:
 
 
 def _like(default: Any, name: str, value: Any) -> Any:
-    """Typed text, as the kind of value that a notebook's own parameter has by default."""
+    """Convert typed text to the kind of value that a notebook's own parameter has by default."""
     if isinstance(default, list | tuple):
         return [_like(next(iter(default), None), name, each) for each in as_list(value)]
     kinds: dict[type, Any] = {bool: bool, int: int | float, float: float, str: str}
@@ -203,7 +203,7 @@ def _like(default: Any, name: str, value: Any) -> Any:
 
 
 def validate(values: Mapping[str, Any]) -> Parameters:
-    """Typed text or Python values to parameters, or one error that lists every mistake."""
+    """Turn typed text or Python values into parameters, or list every mistake in one error."""
     refuse_unknown(values)
     try:
         return Parameters(**values)
@@ -243,7 +243,7 @@ def with_full_paths(values: Mapping[str, Any], base: Path) -> dict[str, Any]:
 
 
 def read_study(path: Path) -> dict[str, Any]:
-    """A study file's parameters, as text for `validate`, with its paths made absolute."""
+    """Read a study file's parameters as text for `validate`, and make its paths absolute."""
     if not path.is_file():
         raise InputError(f"There is no study file {path}. `hodfc init DIR` copies the examples.")
     try:

@@ -60,7 +60,7 @@ def preflight(request: str) -> None:
 
 
 def read_scans(parameters: CohortParameters, folder: Path) -> Reading:
-    """What the preflight has just read, or else a new reading. folder: the run's."""
+    """Take what the preflight has just read, or else read the scans. folder: the run's."""
     if _key(parameters) in _waiting:
         return _waiting.pop(_key(parameters))
     before = stamps(_named_paths(parameters))

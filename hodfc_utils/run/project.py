@@ -64,7 +64,7 @@ class Project:
 
 
 def packaged_root() -> Path:
-    """A wheel carries the notebooks inside the package; a checkout has them beside it."""
+    """Find the shipped notebooks: inside the package in a wheel, or beside it in a clone."""
     return PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parent
 
 
@@ -75,12 +75,12 @@ def packaged() -> Notebooks:
 
 
 def is_as_shipped(notebook: Notebook) -> bool:
-    """Any other may change a library's settings, which other notebooks and workers do not share."""
+    """Say whether a notebook is unedited. Any other may have changed a library's settings."""
     return notebook.number in packaged() and notebook.cells == packaged()[notebook.number].cells
 
 
 def notebooks_in(folder: Path) -> Notebooks:
-    """Those that open a step. Of two with one number, the shorter name is the original."""
+    """Find the notebooks that open a step. Of two with one number, the shorter name wins."""
     paths = [path for path in folder.glob("*.ipynb") if NOTEBOOK_NAME.fullmatch(path.name)]
     paths = [path for path in paths if b"open_step" in path.read_bytes()]
     found = map(read_notebook, sorted(paths, key=lambda path: -len(path.name)))
@@ -88,7 +88,7 @@ def notebooks_in(folder: Path) -> Notebooks:
 
 
 def project_root() -> Path | None:
-    """The nearest folder, from here upwards, that holds such notebooks and is not a run's."""
+    """Find the nearest folder, from here upwards, that has notebooks and is not a run's."""
     here = Path.cwd()
     for folder in (here, *here.parents):
         if not (folder / "run.json").exists() and notebooks_in(folder / "notebooks"):
@@ -97,25 +97,25 @@ def project_root() -> Path | None:
 
 
 def find_notebooks(root: Path | None) -> Notebooks:
-    """The project's. The packaged ones join them, unless it holds copies of those."""
+    """Find the project's notebooks. The packaged ones are added, unless it has copies."""
     own = notebooks_in(root / "notebooks") if root else {}
     return own if own.keys() & packaged().keys() else dict(sorted((packaged() | own).items()))
 
 
 def runs_folder() -> Path:
-    """Where runs go unless told otherwise: under the project, or here if there is none."""
+    """Name the default folder for runs: under the project, or here if there is none."""
     return (project_root() or Path.cwd()) / "data" / "runs"
 
 
 def chosen_methods(methods: list[str], notebooks: Notebooks) -> list[str]:
-    """The parameter `methods`, with `default` and `all` written out."""
+    """Write out the words `default` and `all` in the parameter `methods`."""
     known = {name: asks for each in notebooks.values() for name, asks in each.methods.items()}
     groups = {"all": list(known), "default": [name for name in known if not known[name]]}
     return list(dict.fromkeys(name for word in methods for name in groups.get(word, [word])))
 
 
 def is_left_out(notebook: Notebook, chosen: list[str]) -> bool:
-    """Whether it serves only methods that are not chosen."""
+    """Say whether a notebook serves only methods that are not chosen."""
     if notebook.number in (FOLDS_NOTEBOOK, MEASURES_NOTEBOOK, COMPARISON_NOTEBOOK):
         return False
     served = [notebook.about] if notebook.about else list(notebook.methods)
@@ -133,7 +133,7 @@ def check_methods(methods: list[str], notebooks: Notebooks) -> None:
 
 
 def check_notebook(notebook: Notebook, notebooks: Notebooks) -> None:
-    """The slips of copying a notebook, for another version of hodfc or to start a method from."""
+    """Refuse a copy that is for another version, or that clashes with another notebook."""
     name, original = notebook.path.name, packaged().get(notebook.number)
     if original and notebook.version != __version__:
         if notebook.name != original.name:

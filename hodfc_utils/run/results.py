@@ -66,7 +66,7 @@ class Results:
 
 
 def collect(paths: list[Path]) -> pd.DataFrame:
-    """A row per run, method and protocol, with the parameters that differ as columns."""
+    """Give each run, method and protocol a row, with the parameters that differ as columns."""
     results, choices, problems = [], [], []
     for path in paths:
         try:

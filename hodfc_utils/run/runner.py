@@ -84,7 +84,7 @@ def remove_steps(folder: RunFolder, numbers: list[str], notebooks: Notebooks) ->
 
 
 def kernel_for(folder: RunFolder, notebooks: Notebooks) -> Kernel:
-    """It starts when it is first used."""
+    """Make the kernel for a run. It starts when it is first used."""
     roots = {notebook.path.parents[1] for notebook in notebooks.values()}
     return Kernel(folder.path, min(roots, key=lambda root: root == packaged_root()))
 
@@ -92,7 +92,7 @@ def kernel_for(folder: RunFolder, notebooks: Notebooks) -> Kernel:
 def execute(
     kernel: Kernel, folder: RunFolder, notebooks: Notebooks, plan: Plan, as_a_study: bool
 ) -> None:
-    """as_a_study: protect the results from a stray Run All."""
+    """Execute the planned notebooks. as_a_study: protect the results from a stray Run All."""
     for number, given in plan.items():
         started, notebook = time.perf_counter(), notebooks[number]
         # Asked only now: a step that runs again may write just what it wrote before.
@@ -132,7 +132,7 @@ def _is_done(status: Status, notebook: Notebook, given: dict[str, Any]) -> bool:
 
 
 def _keep_out_of_the_dataset(dataset: str, out: Path) -> None:
-    """The readers pass over run folders, so scans inside one would go missing."""
+    """Refuse a run folder that holds scans, since the readers pass over it."""
     if dataset in BUILT_IN_DATASETS or (out / "run.json").exists():
         return
     if out.is_relative_to(dataset) and out.is_dir() and any(out.iterdir()):

@@ -99,7 +99,7 @@ def _read(path: Path, content: bytes) -> Notebook:
 
 
 def parse(source: str) -> ast.Module:
-    """A cell, without IPython's magics. One that is no Python says nothing."""
+    """Parse a cell without IPython's magics. A cell that is not Python counts as empty."""
     for text in (source, re.sub(r"(?m)^([ \t]*)(%%?time\b ?|[%!].*)", r"\1", source)):
         try:
             return ast.parse(text)
@@ -109,7 +109,7 @@ def parse(source: str) -> ast.Module:
 
 
 def assignments(cell: ast.Module) -> dict[str, Any]:
-    """The names that a cell assigns, each with its value if that is written out."""
+    """Find the names that a cell assigns, each with its value if that is a literal."""
     found: dict[str, Any] = {}
     for statement in cell.body:
         if isinstance(statement, ast.Assign | ast.AnnAssign):
@@ -133,7 +133,7 @@ def bound_names(cell: ast.Module) -> set[str]:
 
 
 def _saved_by(cell: ast.Module) -> Iterator[str]:
-    """Each thing that a cell saves, as its kind and its name."""
+    """Yield each thing that a cell saves, as its kind and its name."""
     for name, call in _all_calls([cell]):
         if name in WRITERS and (saved := _argument(call, "name", 0)):
             yield f"{WRITERS[name]} {saved}"

@@ -46,7 +46,7 @@ class Status:
         return next((n for n, r in self.steps.items() if array_file(n, array) in r.written), None)
 
     def file_of(self, array: str) -> Path | None:
-        """Where a current step keeps this array."""
+        """Find the file in which a current step keeps this array."""
         number = self.writer_of(array)
         return self.path / array_file(number, array) if number in self.current() else None
 
@@ -65,7 +65,7 @@ class Status:
         return {name: step.hash for each in earlier for name, step in each.edited_steps.items()}
 
     def pending(self, notebooks: Notebooks) -> dict[str, str]:
-        """Of these notebooks, each that has results to give and is not current, with the reason."""
+        """Give the reason for each of these notebooks whose results are missing or out of date."""
         owner = self.owner_of("methods")
         methods = self.steps[owner].parameters["methods"] if owner else ["default"]
         chosen = chosen_methods(methods, notebooks)
@@ -75,7 +75,7 @@ class Status:
         return {each.number: why for each in needed if (why := self._lack(each, chosen))}
 
     def problem(self, number: str) -> tuple[str, str] | None:
-        """The earliest step that must run before this one's results can be used, and why."""
+        """Name the earliest step that must run before this one's results count, and say why."""
         if number not in self._problems:
             if number not in self.steps:
                 self._problems[number] = number, NOT_RUN

@@ -285,7 +285,10 @@ class Step:
         return self._notebook
 
     def _protects(self, status: Status) -> bool:
-        """Whether `hodfc run` finished this step. No notebook may then change its parameters."""
+        """Say whether `hodfc run` finished this step.
+
+        No notebook may then change its parameters.
+        """
         before, mine = status.steps.get(self._number), self._record.parameters
         if not before or not before.protected:
             return False

@@ -48,7 +48,7 @@ def choose_scans(
         raise problems.error(f"session is {session!r}, but {there}.")
 
     def is_offered(file: Candidate, is_alone: bool) -> bool:
-        """By the file's name or, where no name has the session, by the table's row for the file."""
+        """Say whether a file is of the wanted session, by its name or else by its row."""
         rows = entries[file.row.participant_id]
         is_unnamed = is_alone and not is_in_names and session_key(file.row.session) in UNNAMED
         tied = rows_with_image(rows, file.row) or (rows if is_unnamed else [])
@@ -125,7 +125,7 @@ def _in_order(files: list[Candidate], near: Neighbours) -> tuple[list[Candidate]
 
 
 def _listed_sessions(table: Path) -> list[str]:
-    """From BIDS's sub-<id>_sessions.tsv: by their times if it has all of those, or as listed."""
+    """Read BIDS's sub-<id>_sessions.tsv, in order of time if every row has one."""
     records = [record for _, record in read_records(table, "sessionid")]
     if all(re.match(r"\d{4}-\d\d", record.get("acqtime", "")) for record in records):
         records.sort(key=lambda record: record["acqtime"])

@@ -29,7 +29,7 @@ class Mention(NamedTuple):
 def find_ids(
     files: Sequence[Sequence[str]], called: PeopleCalled, spm_prefixes: bool = False
 ) -> list[list[Mention]]:
-    """For each file, the people whom it may belong to: one, unless that cannot be told.
+    """List the people to whom each file may belong. There is one, unless the name is unclear.
 
     files: per file, the names that may hold its id: its own, then its folders' going up.
     called: the people whose id a piece of text is.
@@ -78,7 +78,7 @@ def guess_ids(files: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _bare(name: str) -> str:
-    """Without ses-2 or run1, unless that is all that could be an id."""
+    """Remove parts such as ses-2 or run1, unless nothing that could be an id would remain."""
     if (adni := ADNI_ID.search(name)) and not name.startswith("sub-ADNI"):
         return adni[0]
     for pattern in (*SESSIONS, *RUNS, ADNI_IMAGE):
@@ -109,7 +109,7 @@ def _mentions(names: Sequence[str], called: PeopleCalled, spm_prefixes: bool) ->
 
 
 def _without_near_misses(winners: list[list[Mention]]) -> list[list[Mention]]:
-    """Where names are nothing but the id, a lone 12_2 or 12_old is another id, not 12."""
+    """Do not take a lone 12_2 or 12_old for 12, where other names are just the id."""
     people_with = defaultdict(set)
     for mention in (mention for found in winners for mention in found):
         people_with[mention.rest].add(mention.person)

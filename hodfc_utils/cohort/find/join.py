@@ -54,7 +54,7 @@ def name_everyone(
 
 
 def owners(files: Sequence[Candidate], people: list[str]) -> list[list[Mention]]:
-    """For each file, the people whom it may belong to: one, unless that cannot be told.
+    """List the people to whom each file may belong. There is one, unless the name is unclear.
 
     An id such as MCI/sub01 is looked for under that folder only.
     """
@@ -100,7 +100,7 @@ def name(file: Candidate, mention: Mention) -> None:
 
 
 def _refuse_rival_columns(files: list[Candidate], entries: list[Entry], problems: Problems) -> None:
-    """If Subject and ID both fit the files, the wrong one would swap people's groups."""
+    """Stop if two columns of ids fit the files. The wrong one would swap groups."""
     for heading, person_of in other_id_columns(entries).items():
         found = zip(files, owners(files, list(person_of)), strict=True)
         rivals = [(person_of[each[0].person], file.row) for file, each in found if len(each) == 1]
@@ -115,7 +115,7 @@ def _refuse_rival_columns(files: list[Candidate], entries: list[Entry], problems
 def _doubt_positions(
     owned: list[Candidate], guesses: list[str], people: list[str], problems: Problems
 ) -> None:
-    """The fourth input of a tool need not be sub-04, and files that count from 0 cannot be."""
+    """Ask about files that a tool numbered, since its fourth input need not be sub-04."""
     if ("0",) in map(id_key, people):
         return
     spelt = {person.rpartition("/")[2].casefold() for person in people}

@@ -19,7 +19,7 @@ class Neighbours:
         self.read, self._index = cache(self._read), cache(self._index_of)
 
     def files(self, folder: Path, subject: str = "") -> list[Path]:
-        """In this folder, those of one BIDS subject, or those of none."""
+        """List the files in this folder that are of one BIDS subject, or of none."""
         return self._index(folder)[subject]
 
     def has(self, path: Path) -> bool:

@@ -19,12 +19,12 @@ from hodfc_utils.errors import InputError
 
 
 def kind(file: Candidate) -> frozenset[str]:
-    """The same for repeat scans, but not for two pipelines."""
+    """Describe a file so that repeated scans are alike, and two pipelines are not."""
     return frozenset(WORD.findall(without_visit(file.telling_name).casefold()))
 
 
 def pattern(file: Candidate) -> str:
-    """For `files`: this file and its like."""
+    """Write a pattern for the parameter `files` that fits this file and those of its kind."""
     masked = re.sub(r"\*([_-]?\*)+", "*", without_visit(file.masked, "*"))
     return masked + file.path.name.removeprefix(stem(file.path))
 
@@ -73,7 +73,7 @@ def without_by_products(files: list[Candidate]) -> list[Candidate]:
 
 
 def one_format_each(files: list[Candidate]) -> list[Candidate]:
-    """DPABI and XCP-D save each scan in two formats."""
+    """Keep one file of each scan, since DPABI and XCP-D save it in two formats."""
     best: dict[object, Candidate] = {}
     for file in sorted(files, key=lambda f: (not f.row.used, SCAN_ENDINGS.index(ending(f.path)))):
         scan = file.path.parent, stem(file.path), file.row.session
@@ -83,7 +83,7 @@ def one_format_each(files: list[Candidate]) -> list[Candidate]:
 
 
 def with_pattern(files: list[Candidate], wanted: str | None) -> list[Candidate]:
-    """For a `files` pattern with <id>, which can tell 01.txt from 01_gsr.txt where * cannot."""
+    """Apply a pattern with <id>, which can tell 01.txt from 01_gsr.txt where * cannot."""
     if not wanted or ID not in wanted:
         return files
     offered = {(kind(f), ending(f.path)) for f in files if f.masked and pattern(f) == wanted}
@@ -97,7 +97,10 @@ def with_pattern(files: list[Candidate], wanted: str | None) -> list[Candidate]:
 
 
 def doubt_pipelines(files: list[Candidate], problems: Problems) -> bool:
-    """Whether the files are of several pipelines. Names that tell clash even across people."""
+    """Say whether the files come from several pipelines, and record that as a doubt.
+
+    Names that state their pipeline clash even if they are of different people.
+    """
     files = [file for file in files if not file.is_native]
     patterns = Counter(file.pipeline for file in files if file.row.tool and file.pipeline)
     if len(patterns) < 2:

@@ -42,7 +42,7 @@ def write_proposal(rows: list[Row], dataset: Path) -> Path:
 
 
 def _with_group_folders(rows: list[Row]) -> list[str]:
-    """MCI/sub01 and CN/sub01, where one folder repeats the ids of another and names no visit."""
+    """Write ids as MCI/sub01 and CN/sub01, where group folders repeat the same ids."""
     paths, ids = [row.name.split("/") for row in rows], [row.participant_id for row in rows]
     for depth in range(min(map(len, paths)) - 1):
         pairs = [(path[depth], name) for path, name in zip(paths, ids, strict=True)]
@@ -54,13 +54,13 @@ def _with_group_folders(rows: list[Row]) -> list[str]:
 
 
 def _folder(dataset: Path) -> Path:
-    """Where the user is, but never inside the dataset, which is only read."""
+    """Choose the user's current folder, unless it is inside the dataset, which is only read."""
     here = Path.cwd().resolve()
     return dataset.resolve().parent if dataset.resolve() in here.parents else here
 
 
 def _write(name: str, table: pd.DataFrame, dataset: Path) -> Path:
-    """No file is replaced, and the same one is reused."""
+    """Write the table under a free name, or reuse a file that has the same content."""
     text, folder = table.to_csv(index=False, lineterminator="\n"), _folder(dataset)
     # Excel needs a byte-order mark to recognise UTF-8.
     content = text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace")

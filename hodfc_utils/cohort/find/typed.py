@@ -25,7 +25,7 @@ DONE = (*CLEANING_STEPS, "scrub", "cut")
 
 
 def read_typed(table: Path, entries: list[Entry], problems: Problems) -> list[Candidate]:
-    """A layout still tells what it can of each file, but the cells win."""
+    """Read a table of scans. Its cells win over what a known layout tells of a file."""
     records = []
     if ending(table) not in set(SCAN_ENDINGS) - {".csv", ".tsv", ".txt"}:
         with problems.final(table):

@@ -53,7 +53,10 @@ def _mat(path: Path, variable: str | None) -> Matrix:
 
 
 def _from_cells(stored: dict[str, Any]) -> Matrix:
-    """A cell for each signal, as CONN has them. A region is named after its atlas: atlas.FP r."""
+    """Read CONN's cell array, which has a cell for each signal.
+
+    A region's name starts with that of its atlas, as in 'atlas.FP r'.
+    """
     names, cells = stored["names"], [np.asarray(cell, dtype=float) for cell in stored["data"]]
     single = [n for n, cell in enumerate(cells) if cell.ndim == 1 and cell.size]
     kept = [n for n in single if "." in names[n]] or single
@@ -80,7 +83,7 @@ def _from_cells(stored: dict[str, Any]) -> Matrix:
 
 
 def _nifti(path: Path, _: str | None) -> Matrix:
-    """GIFT's time courses, or CIFTI's parcels, which also have names and a TR."""
+    """Read GIFT's time courses, or CIFTI's parcels, which also have names and a TR."""
     import nibabel
 
     with reading("time series in NIfTI or CIFTI"):

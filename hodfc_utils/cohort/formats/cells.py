@@ -55,14 +55,17 @@ def read_text(path: Path) -> str:
 
 
 def if_garbled(shown: Iterable[str]) -> str:
-    """A hint for a message that quotes this text, or ''. A word or two can fit two encodings."""
+    """Give a hint about encodings for a message that quotes this text, or ''.
+
+    A text of only a word or two can fit two encodings.
+    """
     if all(map(str.isascii, shown)):
         return ""
     return " If the text looks garbled, save the table as CSV UTF-8 or .xlsx."
 
 
 def read_lines(path: Path) -> list[Line]:
-    """A text file's rows, without its blank lines."""
+    """Read a text file's rows, without its blank lines."""
     text = read_text(path)
     with reading("a table"):
         delimiter = _delimiter(text)
@@ -73,7 +76,10 @@ def read_lines(path: Path) -> list[Line]:
 
 
 def read_sheets(path: Path) -> list[list[Line]]:
-    """A workbook's visible sheets, or a text file as one sheet. Bytes decide, not the name."""
+    """Read a workbook's visible sheets, or a text file as one sheet.
+
+    The file's content decides which it is, and not its name.
+    """
     with reading("a table"), path.open("rb") as stream:
         start = stream.read(4)
     if start not in (XLSX_START, XLS_START):
@@ -85,18 +91,18 @@ def read_sheets(path: Path) -> list[list[Line]]:
 
 
 def as_typed(cell: str) -> str:
-    """Without what spreadsheets add to guard text, or to a number that has lost its zeros."""
+    """Remove what spreadsheets add to guard text, and the decimals that they add to an id."""
     return re.sub(r'^="(.*)"$|^(\d+)[.,]0$', r"\1\2", cell.lstrip("'"))
 
 
 @lru_cache(maxsize=1 << 14)
 def plain_name(name: str) -> str:
-    """'Age (years) ' as 'age': a column's name without case, units or punctuation."""
+    """Strip a column's name of case, units and punctuation: 'Age (years) ' becomes 'age'."""
     return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", name.casefold())
 
 
 def _delimiter(text: str) -> str:
-    """The one that gives the most rows of one width, and of those, the one that leaves numbers.
+    """Choose the delimiter that gives the most rows of one width, and then the most numbers.
 
     Libraries' sniffers take "0,1 0,2" for three cells, where it is two numbers.
     """
@@ -129,7 +135,7 @@ def _split(text: str, delimiter: str) -> Iterator[Line]:
 
 
 def _refuse_open_quotes(rows: list[Line], delimiter: str) -> None:
-    """A stray quote turns the rows after it into one cell, and they would be lost."""
+    """Refuse a stray quote, which would turn the rows after it into one cell."""
     for line, cells in rows:
         swallowed = [part for cell in cells for part in cell.split("\n")[1:]]
         if len(cells) > 1 and any(part.count(delimiter) >= len(cells) - 1 for part in swallowed):
@@ -152,5 +158,5 @@ def _cell_text(value: Any) -> str:
 
 
 def _tidy(cell: str) -> str:
-    """Full-width digits and no-break spaces as plain ones, and nothing invisible."""
+    """Turn full-width digits and no-break spaces into plain ones, and drop invisible characters."""
     return unicodedata.normalize("NFKC", cell).translate(INVISIBLE).strip()

@@ -20,5 +20,5 @@ def stem(path: Path) -> str:
 
 
 def is_image(path: Path) -> bool:
-    """GIFT saves its time courses in an image's format, but they are a matrix."""
+    """Say whether a file is an image. GIFT's time courses have that format, but are not one."""
     return ending(path) in IMAGE_ENDINGS and "_timecourses_ica_" not in path.name

@@ -97,7 +97,7 @@ def without_numbering(matrix: Matrix) -> Matrix:
 
 
 def _without_named_indices(matrix: Matrix, also: list[int]) -> Matrix:
-    """Without these columns, and without any that is named like an index, wherever it stands."""
+    """Remove these columns, and any other column that is named like an index."""
     names = list(map(plain_name, matrix.columns))
     clocks = [n for n, name in enumerate(names) if VOLUME_INDEX.fullmatch(name)]
     indices = {*also, *clocks, *(n for n, name in enumerate(names) if OTHER_INDEX.fullmatch(name))}
@@ -114,7 +114,10 @@ def _without_named_indices(matrix: Matrix, also: list[int]) -> Matrix:
 
 
 def _is_numbering(edge: Floats, rest: Floats) -> bool:
-    """edge: (n,) the first row or column. rest: (line, n), the lines parallel to it."""
+    """Say whether the first row or column only counts the others.
+
+    `edge` holds its (n,) values, and `rest` the (line, n) values parallel to it.
+    """
     steps = np.diff(edge)
     if not np.isfinite(edge).all() or len(set(edge)) < len(edge) or edge.min() < 0:
         return False

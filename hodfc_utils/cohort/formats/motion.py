@@ -41,12 +41,12 @@ class Confounds(NamedTuple):
 
 
 def is_motion_file(path: Path) -> bool:
-    """Only names that tell the order and units of the columns count."""
+    """Say whether a file's name tells the order and the units of its motion columns."""
     return any(pattern.fullmatch(path.name) for pattern in (SPM, FSL, AFNI, NAMED))
 
 
 def worth(path: Path) -> int:
-    """Of one scan's motion files, the highest tells most. A motion.tsv may hold only summaries."""
+    """Rank a scan's motion files by how much they tell. A motion.tsv may hold only summaries."""
     if AFNI.fullmatch(path.name):
         return 3
     return 2 if "confounds" in path.name else int(not NAMED.fullmatch(path.name))
@@ -89,7 +89,7 @@ def read_confounds(path: Path) -> Confounds:
 
 
 def read_outliers(path: Path) -> Bools:
-    """(volume,): XCP-D's high-motion volumes, including any that it cut from the series."""
+    """Read XCP-D's (volume,) flags of high motion, which include volumes that it cut out."""
     table = read_text_matrix(path)
     # Its exact_ columns only thin the correlation matrices.
     flags = table.values[

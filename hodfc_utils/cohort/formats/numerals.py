@@ -35,7 +35,7 @@ def is_number(cell: str) -> bool:
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark of the first number that can be read only one way, if there is such a number."""
+    """Find the decimal mark from the first number that can be read only one way, if any."""
     for cell in cells:
         marks = [mark for mark, pattern in NUMERAL.items() if pattern.fullmatch(cell)]
         if len(marks) == 1:
@@ -44,7 +44,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 
 def to_numbers(cells: Sequence[str], usual_mark: str | None = None) -> Floats:
-    """(cell,) values of one column or matrix, NaN for whatever is not a number.
+    """Convert the cells of a column or matrix, with NaN for whatever is not a number.
 
     `usual_mark`, the rest of the file's decimal mark, settles a column of values like 1,234.
     """

@@ -24,7 +24,7 @@ class Table(NamedTuple):
 
 
 def find_header(rows: list[Line], score: Callable[[list[str]], float]) -> Table | None:
-    """The header is the first row with the best score above 0. Its repeats are left out."""
+    """Take as the header the first row with the best score above 0, and drop its repeats."""
     header = max(rows[:MOST_TITLE_ROWS], key=lambda row: score(row.cells), default=None)
     if header is None or not score(header.cells):
         return None
@@ -88,7 +88,10 @@ class _Values:
 
 
 def _ends_in_place(cells: list[str], columns: list[_Values]) -> bool:
-    """A cell lost from the middle moves the last value. Can that belong only where it stands?"""
+    """Say whether a short row's last value fits only the column that it stands in.
+
+    If not, a cell may be missing from the middle, which would shift the others.
+    """
     last = max((n for n, cell in enumerate(cells) if not is_missing(cell)), default=0)
     of_its_kind = [n for n in range(last, len(columns)) if columns[n].has_kind_of(cells[last])]
     alike = [n for n in of_its_kind if columns[n].has_like_of(cells[last])]

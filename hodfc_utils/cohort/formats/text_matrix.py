@@ -19,7 +19,7 @@ MEMORY_PER_TEXT_BYTE = 15
 
 
 def read_text_matrix(path: Path) -> Matrix:
-    """Labels that are words are taken off. Labels that are numbers stay among the values."""
+    """Read a matrix, and take off labels that are words. Numeric labels stay in it."""
     with reading("text"):
         limits.check_file(path.stat().st_size * MEMORY_PER_TEXT_BYTE)
     above, body = _above_and_body(read_lines(path))
@@ -46,7 +46,7 @@ def _is_value(cell: str) -> bool:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    """Not a spreadsheet's #N/A: passing over that row would cut out a volume."""
+    """Say whether a row is a comment. A spreadsheet's #N/A is not: it stands for a volume."""
     return cells[0].startswith("#") and not is_missing(cells[0])
 
 
@@ -55,7 +55,7 @@ def _holds_words(cells: np.ndarray) -> bool:
 
 
 def _above_and_body(rows: list[Line]) -> tuple[list[Line], list[Line]]:
-    """Titles and the header, then the rows of numbers."""
+    """Split the rows into titles and header, and the rows of numbers below them."""
     widest = max((len(row.cells) for row in rows), default=0)
 
     def is_data(row: Line) -> bool:
@@ -78,7 +78,7 @@ def _above_and_body(rows: list[Line]) -> tuple[list[Line], list[Line]]:
 
 
 def _is_header_of_numbers(cells: list[str], below: list[str]) -> bool:
-    """'time,1,2,3', or '1,2,3' over an index column, which would pass for a damaged row."""
+    """Recognise a header such as 'time,1,2,3', or '1,2,3' over an index column."""
     cells, below = ([cell for cell in row if cell] for row in (cells, below))
     if not below or (not is_number(below[0]) and len(cells) == len(below)):
         return False
@@ -100,7 +100,7 @@ def _fitted(row: Line, width: int) -> list[str]:
 
 
 def _header(above: list[Line], grid: np.ndarray) -> np.ndarray:
-    """(column,) names out of the lines above the numbers, or blanks."""
+    """Find the (column,) names in the lines above the numbers, or give blanks."""
     width = grid.shape[1]
     used = int(np.flatnonzero((grid != "").any(axis=0))[-1]) + 1
     for line, cells in reversed(above):

@@ -32,7 +32,7 @@ PARAMETERS = {role: f"{role}_column" for role in USUAL_NAMES} | {"mean_fd": "mot
 
 
 def headed_sheets(path: Path, chosen: dict[str, str]) -> list[Table]:
-    """chosen: the headings that the user has named, by role."""
+    """Read the sheets that have a header. chosen: the headings that the user named."""
     if not path.is_file():
         raise InputError("participants names this, but there is no such file.")
 
@@ -57,7 +57,10 @@ def headed_sheets(path: Path, chosen: dict[str, str]) -> list[Table]:
 
 
 def _with_row_names(rows: list[Line], chosen: dict[str, str]) -> Table | None:
-    """pandas and R give their row names no heading. Those that only count are not ids."""
+    """Take row names for ids, since pandas and R give them no heading.
+
+    Row names that only count are not ids.
+    """
     table = find_header(rows, lambda cells: len(columns_for("group", cells, chosen)))
     if not table or not table.rows or "id" in chosen:
         return None
@@ -121,7 +124,7 @@ def find_roles(sheet: Table, sheets: list[Table], chosen: dict[str, str]) -> dic
 
 
 def _content(role: str, cells: list[str]) -> tuple[object, ...]:
-    """Two columns of categories agree if they divide people alike, whatever they call the parts."""
+    """Describe a column so that two agree if they divide people alike, under any labels."""
     if role not in ("site", "sex"):
         return tuple(cells)
     numbers: dict[str, int] = {}

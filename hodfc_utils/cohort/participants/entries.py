@@ -127,7 +127,7 @@ def rows_in_order(table: Path, parameters: CohortParameters) -> list[Entry]:
 
 
 def other_id_columns(entries: list[Entry]) -> dict[str, dict[str, str]]:
-    """The unused columns that are named like ids, each as the row's person by its cell.
+    """Find the unused columns that are named like ids, and map their cells to people.
 
     One that only counts the rows, as many a column called ID does, is left out.
     """
@@ -174,7 +174,7 @@ def _read_entries(path: Path, number: int, sheet: Table, places: dict[str, int])
 
 
 def _is_a_person(cells: list[str], id_column: int, group_columns: list[int]) -> bool:
-    """Not a blank row, a row of units or totals, or a remark under the table."""
+    """Say whether a row is a person, and not a blank, units, totals or a remark."""
     name = "".join(cells[id_column : id_column + 1])
     is_grouped = not all(is_missing(cells[n]) for n in group_columns if n < len(cells))
     is_remark = re.match(r"#(?![\dA-Z])", cells[0]) or (len(name.split()) > 2 and not is_grouped)
@@ -182,7 +182,7 @@ def _is_a_person(cells: list[str], id_column: int, group_columns: list[int]) -> 
 
 
 def _measures(cells: list[str], mark: str | None) -> list[Value]:
-    """Numbers where there are any. Other text is kept, for the message of whoever needs it."""
+    """Read numbers where there are any. Other text is kept, so that an error can quote it."""
     bare = [UNIT.sub("", cell) for cell in cells]
     return [
         cell if math.isnan(value) else float(value)
@@ -209,7 +209,7 @@ def _numbers_or_text(cells: list[str], mark: str | None) -> list[Value]:
 
 
 def _with_session_apart(entry: Entry) -> Entry:
-    """sub-01_ses-2 and 002_S_0295_m12 name a scan. Taken for people, one would count twice."""
+    """Split sub-01_ses-2 or 002_S_0295_m12 into a person and a session."""
     name = FILE_ENDING.sub("", as_typed(str(entry.fields.get("id", ""))))
     scan = re.fullmatch(rf"(.+)_ses-([^\W_]+)|({ADNI_ID.pattern})[-_](.+)", name)
     if not scan:
@@ -219,7 +219,7 @@ def _with_session_apart(entry: Entry) -> Entry:
 
 
 def _with_adni_sites(entries: list[Entry]) -> list[Entry]:
-    """ADNI's lists have no column of sites, but an id starts with its site's three digits."""
+    """Take ADNI's sites from the first three digits of its ids."""
     if any("site" in entry.fields for entry in entries):
         return entries
     return [
@@ -231,7 +231,10 @@ def _with_adni_sites(entries: list[Entry]) -> list[Entry]:
 
 
 def _with_one_spelling(entries: list[Entry]) -> list[Entry]:
-    """01 in one table is 1 in another, as MMSE is mmse. In one table, 01 and 1 are two people."""
+    """Match 01 in one table with 1 in another, and MMSE with mmse.
+
+    Within one table, 01 and 1 are two people.
+    """
     spellings: dict[tuple[Path, Key], set[Key]] = defaultdict(set)
     for entry in entries:
         spellings[entry.table, id_key(entry.person)].add(id_key(entry.person, True))

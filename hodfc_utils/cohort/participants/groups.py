@@ -32,7 +32,7 @@ class Groups:
     others: tuple[str, ...] = ()  # '' stands for a blank cell
 
     def of(self, label: str) -> str:
-        """'patient', 'control', 'other' or ''."""
+        """Give a label's group: 'patient', 'control', 'other' or ''."""
         sides = {"patient": self.patients, "control": self.controls, OTHER: self.others}
         for group, labels in sides.items():
             if label_key(label) in map(label_key, labels):
@@ -40,7 +40,7 @@ class Groups:
         return ""
 
     def spelling(self, label: str) -> str:
-        """One for all that mean the same group."""
+        """Give one spelling for all labels that mean the same group."""
         named = self.patients + self.controls + self.others
         return next((own for own in named if label_key(own) == label_key(label)), label)
 
@@ -48,7 +48,7 @@ class Groups:
 def choose_groups(
     in_table: Iterable[str], with_scans: Iterable[str], parameters: CohortParameters
 ) -> Groups:
-    """The labels that were asked for. A side left open is filled only if there is no choice."""
+    """Find the labels that were asked for. An unnamed group is filled only if it is plain."""
     spelt: dict[str, str] = {}
     for label in in_table:
         spelt.setdefault(label_key(label), label)
@@ -62,7 +62,10 @@ def choose_groups(
     absent = tuple(label for label in named if label_key(label) not in spelt)
 
     def asked(setting: str) -> list[str]:
-        """A list may name groups that this cohort lacks, unless that looks like a slip."""
+        """Read a list of labels.
+
+        It may name groups that this cohort lacks, but not a likely typo.
+        """
         labels = getattr(parameters, setting) or []
         present = [key for key in dict.fromkeys(map(label_key, labels)) if key in spelt]
         for label in (label for label in labels if label in absent):
@@ -101,7 +104,7 @@ def choose_groups(
 
 
 def _other(label: str, spelt: dict[str, str], found: str) -> str:
-    """The key of a label in `others`, which is '' for people with no diagnosis."""
+    """Give the key of a label in `others`, which is '' for people with no diagnosis."""
     if label_key(label) in spelt:
         return label_key(label)
     if label_key(label) == NO_GROUP or is_missing(label):

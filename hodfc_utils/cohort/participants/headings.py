@@ -63,7 +63,7 @@ def may_give(role: str, heading: str, cells: list[str]) -> bool:
 
 
 def years_per_unit(heading: str, ages: list[float]) -> float:
-    """Ages are in years, unless the heading says otherwise."""
+    """Find the unit of age, which is years unless the heading says otherwise."""
     words = _words(heading)
     # The NIMH Data Archive defines this one in months, but people also borrow the name for years.
     if words == ["interview", "age"] and ages and np.percentile(ages, 75) > OLDEST_YEARS:
@@ -81,6 +81,6 @@ def _has(pattern: str, words: list[str]) -> bool:
 
 
 def _numbers(cells: list[str]) -> np.ndarray:
-    """Roughly, and only to tell what kind of column it is."""
+    """Convert cells roughly, which is enough to tell what kind of column they are."""
     found = (re.match(r"[-+]?\d*[.,]?\d+", cell) for cell in cells)
     return np.array([float(each[0].replace(",", ".")) for each in found if each])

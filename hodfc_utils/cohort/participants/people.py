@@ -59,7 +59,7 @@ def count_in_both(entries: list[Entry], groups: Groups) -> int:
 
 
 def wanted(entries: list[Entry], groups: Groups, parameters: CohortParameters) -> set[str]:
-    """The people whom the groups, `sites` and `exclude` let in."""
+    """Find the people whom the groups, `sites` and `exclude` let in."""
     in_groups = {entry.person for entry in entries if groups.of(entry.group)}
     at_sites = {entry.person for entry in entries if _is_chosen_site(entry.fields, parameters)}
     return in_groups & at_sites - _excluded(entries, parameters)
@@ -134,7 +134,7 @@ def _enrolled(
 
 
 def _at_a_later_visit(first: Person, scan: Row, rows: list[Entry]) -> Person:
-    """A person keeps their first visit's group, even if their diagnosis has changed since."""
+    """Describe a later scan. The person keeps the group of their first visit."""
     own = [row for row in rows if session_key(row.session) == session_key(scan.session)]
     cells = cells_of_scan(own, scan.session)
     # The first scan's motion says nothing of this one's.
@@ -146,7 +146,7 @@ def _at_a_later_visit(first: Person, scan: Row, rows: list[Entry]) -> Person:
 
 
 def tabulate(people: list[Person], groups: Groups) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """`Source.people`, `Source.extras`, and notes on what the table left unclear."""
+    """Make `Source.people`, `Source.extras`, and notes on what the table left unclear."""
     sites, taken = _site_spellings(people), set[str]()
     rows, extras = [], []
     for person in people:

@@ -23,14 +23,14 @@ class Cells(NamedTuple):
 
 
 def rows_with_image(rows: list[Entry], scan: Row) -> list[Entry]:
-    """The rows that have the ADNI image id in the scan's path."""
+    """Find the rows whose ADNI image id is in the scan's path."""
     image = ADNI_IMAGE.search(scan.name)
     numbers = ((row, id_key(str(row.fields.get("image", "")))[-1:]) for row in rows)
     return [row for row, number in numbers if image and number == id_key(image[1])[-1:]]
 
 
 def rows_of_scan(rows: list[Entry], scan: Row, chosen_session: str) -> list[Entry]:
-    """The rows about this scan if the table says which, with those about no scan in particular."""
+    """Find the rows about this scan, and those that are about no scan in particular."""
     rows = _in_its_group(rows, scan)
     general = [row for row in rows if not row.fields.keys() & {"session", "image"}]
     by_image = rows_with_image(rows, scan)
@@ -94,7 +94,7 @@ def cells_of_scan(rows: list[Entry], scan_session: str) -> Cells:
 
 
 def _first_visit(rows: list[Entry]) -> list[Entry]:
-    """By the sessions, where their order is known, and then by age."""
+    """Find the first visit's rows: by session where the order is known, and then by age."""
     sessions, is_known = in_time({row.session for row in rows})
     if is_known:
         rows = [row for row in rows if session_key(row.session) == session_key(sessions[0])]

@@ -103,7 +103,7 @@ def _label_image(path: Path) -> Atlas:
 
 
 def _names_of(labels: Ints, table: pd.DataFrame, path: Path) -> pd.DataFrame:
-    """The `name` and any `network` of each of an image's labels, if they match one to one."""
+    """Give the `name` and any `network` of an image's labels, if they match one to one."""
     codes = table["code"]
     if codes.isna().all() or list(codes) == [*range(len(table))]:  # It only counts its rows.
         if len(table) == len(labels):
@@ -142,7 +142,10 @@ def _label_rows(path: Path) -> Table:
 
 
 def _label_table(path: Path) -> pd.DataFrame:
-    """A row per region. With no header, names are the longest words, codes the first numbers."""
+    """Read a row for each region.
+
+    With no header, the longest words are the names, and the first numbers are the codes.
+    """
     headings, rows = _label_rows(path)
     header, cells = list(map(plain_name, headings)), [row.cells for row in rows]
     table = pd.DataFrame(row for row in cells if plain_name(row[0]) != "total").fillna("")

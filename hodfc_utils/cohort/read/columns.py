@@ -28,7 +28,7 @@ NOT_A_REGION = re.compile(
 
 
 def named_like(matrix: Matrix, setting: str | None) -> Matrix:
-    """Only the columns that a pattern picks, since the others may differ between files."""
+    """Keep only the columns that a pattern picks, since the others may differ between files."""
     if setting is None and len(matrix.atlases) > 1:
         raise InputError(
             f"The files hold several atlases: {listed(matrix.atlases)}. Pick one with regions, "
@@ -47,7 +47,7 @@ def named_like(matrix: Matrix, setting: str | None) -> Matrix:
 def line_up(
     matrices: dict[Row, Matrix], atlas: pd.DataFrame | None, problems: Problems
 ) -> tuple[dict[Row, Floats], pd.DataFrame]:
-    """(volume, region) by file, for the files that fit, and a row for each region.
+    """Give each fitting file's (volume, region) values in one order, and a row for each region.
 
     matrices: regions in columns. Named columns go in the atlas's order, else the usual one.
     """
@@ -89,7 +89,7 @@ def line_up(
 
 
 def usual_blocks(rows: list[Row], width: int, problems: Problems) -> tuple[Block, ...]:
-    """The atlases in the files' columns, as most of them list them. A name with ? is assumed."""
+    """Find the atlases in the columns, as most files list them. A ? marks an assumed one."""
     stated = Counter(row.blocks for row in rows if row.blocks and "?" not in row.blocks[0].source)
     fitting = [blocks for blocks, _ in stated.most_common() if blocks[-1].last == width]
     if not stated:
@@ -109,7 +109,7 @@ def choose_regions(
     atlas: pd.DataFrame | None,
     blocks: tuple[Block, ...],
 ) -> tuple[list[int], pd.DataFrame, str]:
-    """The columns that are kept, their rows of `Source.regions`, and a note or ''.
+    """Give the columns that are kept, their rows of `Source.regions`, and a note or ''.
 
     regions: as `line_up` gives them.
     """
@@ -155,7 +155,7 @@ def choose_regions(
 def _rows_by_place(
     kept: list[int], width: int, atlas: pd.DataFrame, blocks: tuple[Block, ...]
 ) -> list[int]:
-    """The atlas's row for each kept column, where only their numbers can match them."""
+    """Find the atlas's row for each kept column, where only position can match them."""
     if len(atlas) == len(kept):
         return list(range(len(kept)))
     spans = [block for block in blocks if block.last - block.first + 1 == len(atlas)]
@@ -178,13 +178,13 @@ def _holds(block: Block, kept: list[int]) -> bool:
 
 
 def _key(label: object) -> str:
-    """AFNI writes the code 2001 as Mean_2001."""
+    """Reduce a label to its code or name. AFNI writes the code 2001 as Mean_2001."""
     text = f"{label:.0f}" if isinstance(label, float) else str(label)
     return re.sub(r"^(?:nz)?mean_(?=\d+$)", "", " ".join(text.casefold().split()))
 
 
 def _keys(labels: tuple[str, ...]) -> tuple[str, ...]:
-    """() for a header that only counts the columns."""
+    """Give each label's key, or nothing for a header that only counts the columns."""
     keys = tuple(map(_key, labels))
     if names_regions(labels):
         return keys
@@ -193,7 +193,7 @@ def _keys(labels: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _codes(labels: Iterable[str]) -> list[str]:
-    """The numbers in a header such as 2001, 2002 or ROI_2001, ROI_2002, and otherwise []."""
+    """Give the numbers in a header such as 2001, 2002 or ROI_2001, ROI_2002, or else nothing."""
     parts = [re.fullmatch(r"(\D*)(\d+)", _key(label)) for label in labels]
     codes = [str(int(part[2])) for part in parts if part]
     return codes if len({part and part[1] for part in parts}) == 1 else []
@@ -227,7 +227,7 @@ def _in_atlas_order(
 
 
 def _matches(keys: list[str], theirs: pd.Series) -> list[int]:
-    """For each key, the atlas's row, or −1 unless the key stands once on each side."""
+    """Find each key's row in the atlas, or −1 unless the key stands once on each side."""
     known = list(map(_key, theirs))
     counts, row_of = Counter(keys + known), {key: row for row, key in enumerate(known)}
     return [row_of.get(key, -1) if counts[key] == 2 else -1 for key in keys]

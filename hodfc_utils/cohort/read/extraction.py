@@ -45,7 +45,10 @@ class Extract(NamedTuple):
 def extract(
     path: str, stamp: tuple[int, ...], atlas: Ints, atlas_affine: Floats, fwhm: float, tissue: bool
 ) -> Extract:
-    """stamp: the file's size and times, for the cache's key. fwhm: mm, or 0 for no smoothing.
+    """Take the region means of one image.
+
+    `stamp` holds the file's size and times, for the cache's key. `fwhm` is in mm, and 0 means no
+    smoothing.
 
     atlas: (x, y, z), regions numbered from 1, and 0 elsewhere.
     """
@@ -116,7 +119,7 @@ def _clear_and_find_brain(data: Floats) -> tuple[Bools, Floats]:
 def _covered_voxels(
     brain: Bools, affine: Floats, atlas: Ints, atlas_affine: Floats
 ) -> tuple[Ints, Ints]:
-    """(region,) atlas voxels in the brain, and in all: those outside the image count too."""
+    """Count each region's voxels in the brain, and all of them, even outside the image."""
     where = np.argwhere(atlas)
     labels = atlas[tuple(where.T)]
     to_image = np.linalg.inv(affine) @ atlas_affine
@@ -137,7 +140,7 @@ def _on_grid(labels: Ints, affine: Floats, image: Any) -> Ints:
 
 
 def _averaging(labels: Ints, count: int) -> Any:
-    """A sparse (region, voxel) matrix that takes each region's mean, in double precision."""
+    """Make a sparse (region, voxel) matrix that takes each region's mean in double precision."""
     flat = labels.ravel(order="F")  # NIfTI's order, so that volumes need no copying
     voxels = np.flatnonzero(flat)
     rows = flat[voxels] - 1
@@ -147,7 +150,7 @@ def _averaging(labels: Ints, count: int) -> Any:
 
 @cache
 def tissue_masks() -> tuple[Ints, Floats]:
-    """Deep white matter (1) and the ventricles (2), from the ICBM152 maps that nilearn ships."""
+    """Mark deep white matter (1) and the ventricles (2), from nilearn's ICBM152 maps."""
     white, grey = datasets.load_mni152_wm_template(), datasets.load_mni152_gm_template()
     white_share, grey_share = (image.get_fdata(dtype=np.float32) for image in (white, grey))
     white_share, grey_share = white_share[::2, ::2, ::2], grey_share[::2, ::2, ::2]

@@ -16,7 +16,7 @@ AT_THE_MEAN, NEAR_THE_MEAN = 0.002, 0.3
 
 
 def check_index(labels: tuple[str, ...]) -> None:
-    """A column that counts volumes or keeps time shows where some were cut out."""
+    """Stop if a column that counts volumes, or keeps time, shows that some were cut out."""
     try:
         steps = np.diff(np.array(labels, dtype=float))
     except ValueError:
@@ -27,7 +27,7 @@ def check_index(labels: tuple[str, ...]) -> None:
 
 
 def check_gaps(series: Floats, names: list[str]) -> None:
-    """A region that is missing throughout is merely empty."""
+    """Stop at missing values. A region that is missing throughout only counts as empty."""
     gaps = ~np.isfinite(series) & ~np.isnan(series).all(axis=0)
     if gaps.any():
         volumes, regions = (np.flatnonzero(gaps.any(axis=axis)) for axis in (1, 0))
@@ -45,7 +45,7 @@ def check_gaps(series: Floats, names: list[str]) -> None:
 
 
 def _blanked(series: Floats) -> Ints:
-    """The volumes that were set to one value, however each region was shifted and scaled since."""
+    """Find the volumes that were set to one value, even if each region was rescaled since."""
     scaled = standardise(series)
     scaled = scaled[:, scaled.any(axis=0)]
     if not scaled.size:
@@ -65,7 +65,7 @@ def _blanked(series: Floats) -> Ints:
 def uncut(
     volumes: dict[Row, int], parameters: CohortParameters, problems: Problems
 ) -> dict[Row, int]:
-    """The lengths of the scans of which no table or sidecar says that volumes were cut out."""
+    """Give the lengths of the scans, if no table or sidecar says that volumes were cut out."""
     whole = {}
     for row in volumes:
         is_cut = "cut" in (row.already_done or ())
@@ -87,7 +87,7 @@ def uncut(
 
 
 def check_scrubbing(volumes: dict[Row, int], problems: Problems) -> str:
-    """For scans whose names say that they were scrubbed, but not how. Returns a note, or ''."""
+    """Check scans whose names say that they were scrubbed, and give a note or ''."""
     scrubbed = [row for row in volumes if "scrub" in (row.already_done or ())]
     if len({volumes[row] for row in scrubbed if not row.motion_file}) > 1:
         problems.doubt(

@@ -77,7 +77,7 @@ def read_images(
 
 
 def _read_headers(rows: list[Row], problems: Problems) -> dict[Row, int]:
-    """The number of volumes of each image that may be in the atlas's space."""
+    """Count the volumes of each image that may be in the atlas's space."""
     volumes, largest = {}, 0
     for row in rows:
         with problems.about(row.path):

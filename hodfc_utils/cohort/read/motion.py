@@ -10,7 +10,7 @@ MOST_DUMMY_VOLUMES = 20
 
 
 def fitted_motion(volumes: dict[Row, int], problems: Problems) -> tuple[dict[Row, Confounds], str]:
-    """Each scan's confounds, volume for volume, and a note or ''. volumes: the scans' lengths."""
+    """Read each scan's confounds, with one row for each volume, and give a note or ''."""
     read, extra = dict.fromkeys(volumes, Confounds()), {}
     for row in volumes:
         if row.motion_file:

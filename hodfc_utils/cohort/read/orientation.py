@@ -21,7 +21,7 @@ LEAST_LIKENESS, LEAST_Z, LEAST_RATIO = 0.3, 5, 3
 
 
 def names_regions(labels: tuple[str, ...]) -> bool:
-    """Whether these labels are names or atlas codes, where mere counting would tell nothing."""
+    """Say whether these labels are names or atlas codes, and do not merely count."""
     if 2 * len(set(labels)) < len(labels) or not labels:  # such as a column of the file's name
         return False
     numbers = [label.lstrip("Xx") for label in labels]  # R writes X before a heading's number.
@@ -31,7 +31,10 @@ def names_regions(labels: tuple[str, ...]) -> bool:
 
 
 def regions_in_columns(matrices: list[Matrix], told: list[bool | None]) -> list[bool]:
-    """For each matrix. told: what is already known of it, or None."""
+    """Decide for each matrix whether its columns are regions.
+
+    `told` has what is already known of each, or None.
+    """
     if None not in told:
         return list(map(bool, told))
     shapes = [matrix.values.shape for matrix in matrices]
@@ -57,7 +60,7 @@ def regions_in_columns(matrices: list[Matrix], told: list[bool | None]) -> list[
 
 
 def by_labels(matrix: Matrix) -> bool | None:
-    """Whether regions are columns, if the file itself says."""
+    """Say whether the regions are columns, if the file's labels tell."""
     if matrix.regions_in_columns is not None:
         return matrix.regions_in_columns
     across, down = names_regions(matrix.columns), names_regions(matrix.rows)
@@ -65,7 +68,7 @@ def by_labels(matrix: Matrix) -> bool | None:
 
 
 def _given_size(shapes: list[tuple[int, ...]], sides: list[bool | None], size: int) -> list[bool]:
-    """Every file's side if there are `size` regions. A square file lies as most others do."""
+    """Decide each file's side, if there are `size` regions. A square one follows the rest."""
     sides = [
         shape[1] == size if side is None and shape.count(size) == 1 else side
         for shape, side in zip(shapes, sides, strict=True)
@@ -75,7 +78,7 @@ def _given_size(shapes: list[tuple[int, ...]], sides: list[bool | None], size: i
 
 
 def _likeness(matrices: list[Matrix], sides: list[bool]) -> float:
-    """The mean correlation between scans of how each region correlates with the next, or 0.
+    """Measure how alike the scans are in how each region correlates with the next, or give 0.
 
     That is much the same in every brain, which is not so of neighbouring volumes.
     """

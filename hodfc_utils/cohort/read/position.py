@@ -18,7 +18,7 @@ PIXELS = 80
 
 @cache
 def template_brain() -> tuple[Floats, Floats]:
-    """The ICBM152 brain as a mask at 2 mm, and its affine."""
+    """Give the ICBM152 brain as a mask at 2 mm, and its affine."""
     mask = datasets.load_mni152_brain_mask()
     return np.asarray(mask.dataobj)[::2, ::2, ::2], mask.affine @ np.diag([2, 2, 2, 1])
 
@@ -29,7 +29,7 @@ def is_in_mni_space(atlas: Ints, affine: Floats) -> bool:
 
 
 def offset_mm(picture: Floats, affine: Floats) -> float:
-    """How far the brain's centre lies from the template's, or NaN if no whole brain shows.
+    """Measure how far the brain's centre is from the template's. Part of a brain gives NaN.
 
     picture: (x, y, z), brightest in the brain and 0 where nothing was recorded. Its brightest
     voxels, as many as would fill the template, are taken for the brain. That leaves out the scalp.
@@ -50,7 +50,7 @@ def offset_mm(picture: Floats, affine: Floats) -> float:
 
 
 def middle_slices(volume: Floats, affine: Floats, atlas: Ints, atlas_affine: Floats) -> Floats:
-    """(3, up, across): a sagittal, a coronal and an axial slice near the middle of the atlas."""
+    """Take a sagittal, a coronal and an axial slice near the middle, as (3, up, across)."""
     places = apply_affine(atlas_affine, np.argwhere(atlas)[::7])
     low, high = places.min(axis=0), places.max(axis=0)
     steps = np.linspace(-0.65, 0.65, PIXELS) * (high - low).max()
@@ -63,6 +63,6 @@ def middle_slices(volume: Floats, affine: Floats, atlas: Ints, atlas_affine: Flo
 
 
 def _sample(volume: Floats, affine: Floats, places: Floats) -> Floats:
-    """The nearest voxel's value at each of (..., 3) places in mm, and 0 outside the volume."""
+    """Take the nearest voxel's value at each of (..., 3) places in mm, or 0 outside the volume."""
     voxels = np.moveaxis(apply_affine(np.linalg.inv(affine), places), -1, 0)
     return np.asarray(ndimage.map_coordinates(volume, voxels, order=0, mode="grid-constant"))

@@ -14,7 +14,7 @@ from hodfc_utils.cohort.scan_table import Row
 def read_scans(
     table: list[Row], parameters: CohortParameters, problems: Problems, cache: Cache
 ) -> Readout:
-    """A row whose data fail a check is given a reason, and is no longer used."""
+    """Read each row's file. A row whose data fail a check gets a reason, and is not used."""
     rows = [row for row in table if row.used]
     if not rows:
         problems.stop_if_any()

@@ -69,7 +69,7 @@ def _one_session(row: Row, matrix: Matrix, readout: Readout) -> Matrix:
 def _region_series(
     matrices: dict[Row, Matrix], parameters: CohortParameters, problems: Problems, readout: Readout
 ) -> dict[Row, Floats]:
-    """(volume, region) by file, with the same regions in the same order."""
+    """Give each file's (volume, region) values, with the same regions in the same order."""
     atlas = None
     if parameters.atlas:
         atlas, files, _, _ = read_atlas(parameters.atlas, with_image=False)

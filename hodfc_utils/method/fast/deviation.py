@@ -11,7 +11,7 @@ BLOCK = 512
 
 @compiled(error_model="numpy")
 def mean_deviation(values: Floats, rows: Ints) -> Floats:
-    """Each column's mean absolute deviation over some rows, with no copy of them."""
+    """Compute each column's mean absolute deviation over some rows, without a copy."""
     deviations = np.zeros(values.shape[1])
     for start in range(0, values.shape[1], BLOCK):
         deviation = deviations[start : start + BLOCK]

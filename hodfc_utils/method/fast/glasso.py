@@ -63,7 +63,7 @@ def glasso_path(
 
 
 def partial_correlations(precision: Floats) -> Floats:
-    """(..., region, region) precision to partial correlations, with ones on the diagonal."""
+    """Turn (..., region, region) precision matrices into partial correlations."""
     scale = 1 / np.sqrt(precision.diagonal(axis1=-2, axis2=-1))
     partial = -precision * (scale[..., :, None] * scale[..., None, :])
     np.einsum("...ii->...i", partial)[:] = 1
@@ -97,7 +97,7 @@ def glasso_features(series: Floats, penalties: Floats = PENALTIES) -> Floats:
 def _solutions(
     correlation: Floats, penalties: ArrayLike, tolerance: float, most_sweeps: int
 ) -> Iterator[tuple[int, Floats]]:
-    """Each penalty's index and precision matrix, from the largest penalty down."""
+    """Yield each penalty's index and precision matrix, from the largest penalty down."""
     sample = np.array(correlation, dtype=np.float64, order="C")
     levels = np.asarray(penalties, dtype=np.float64)
     _check(sample, levels)

@@ -35,7 +35,7 @@ _ONE = np.uint64(1)
 
 
 def graph_features(weights: Floats, thresholds: ArrayLike) -> Floats:
-    """The features of each graph at each threshold, (graph, threshold, 9), ordered as `COLUMNS`.
+    """Measure each graph at each threshold, as (graph, threshold, 9) values in `COLUMNS`.
 
     weights: (graph, node, node), symmetric; only the entries above the diagonal are read. Two
         nodes are joined where their weight is above the threshold.
@@ -170,7 +170,10 @@ def _measure_graphs(
 
 @compiled()
 def _shortest_paths(neighbours: NodeSets, sets: NodeSets) -> tuple[int, int, int]:
-    """Hops summed over the ordered pairs that a path joins, their number, and the most hops."""
+    """Measure the shortest paths between all ordered pairs of nodes that a path joins.
+
+    It returns their total length, their number, and the length of the longest.
+    """
     n_nodes, n_words = neighbours.shape
     seen, frontier, beyond = sets[0], sets[1], sets[2]
     hops = joined_pairs = diameter = 0
@@ -214,7 +217,7 @@ def _smallest_cut(
     sets: NodeSets,
     lists: Ints,
 ) -> int:
-    """The edge connectivity of a connected graph, known to be `at_least` or more.
+    """Find the edge connectivity of a connected graph, which is `at_least` or more.
 
     A cut of fewer edges than the smallest degree leaves, on each side, a node with no neighbour
     across. Any dominating set therefore has members on both sides (Matula's argument), and it is
@@ -284,18 +287,18 @@ def _add_path(
 
 @compiled()
 def _bit(node: int) -> np.uint64:
-    """The node's bit within its word, which is word `node >> 6` of a set."""
+    """Give the node's bit within its word, which is word `node >> 6` of a set."""
     return _ONE << np.uint64(node & 63)
 
 
 @compiled()
 def _lowest(word: np.uint64) -> int:
-    """The position of the lowest bit that is set."""
+    """Find the position of the lowest bit that is set."""
     return _count(~word & (word - _ONE))
 
 
 def _emit_count(_typing_context: Any, _word: Any) -> Any:
-    """How many bits of a word are set: one instruction, which Numba has no function for."""
+    """Count the bits that are set in a word. Numba has no function for this instruction."""
     return types.int64(types.uint64), lambda _context, builder, _type, args: builder.ctpop(*args)
 
 

@@ -61,7 +61,10 @@ def lasso_choice(features: Floats, labels: Ints) -> Bools:
 
 @compiled(error_model="numpy")
 def _descend(curvature: Floats, pull: Floats, penalty: float) -> Floats:
-    """One feature's weights at a time. `pull`, (task, feature), is kept at minus the gradient."""
+    """Solve by coordinate descent, which improves one feature's weights at a time.
+
+    `pull` has the shape (task, feature), and is kept equal to minus the gradient.
+    """
     n_tasks, n_features = pull.shape
     weights, wanted = np.zeros(pull.shape), np.empty(n_tasks)
     for _ in range(MOST_SWEEPS):

@@ -15,7 +15,7 @@ LEAST_CURVATURE = 1e-12
 def fit_logistic(
     columns: Floats, labels: Ints, weights: Floats | float, ridge: Floats | float
 ) -> Floats:
-    """(column,) coefficients β that minimise Σ weights·log-loss + ½ Σ ridge·β².
+    """Find the (column,) coefficients β that minimise Σ weights·log-loss + ½ Σ ridge·β².
 
     columns: (subject, column). weights: (subject,). ridge: (column,).
     """
@@ -34,7 +34,7 @@ def fit_logistic(
 
 
 def fit_kernel_logistic(kernel: Floats, labels: Ints, weights: Floats) -> tuple[Floats, float]:
-    """The same model with a ridge of 1 and a free intercept, for columns as many as the subjects.
+    """Fit the same model from a kernel, with a ridge of 1 and a free intercept.
 
     kernel: (subject, subject), the products of their rows. Returns (subject,) α, for which
     β = Σ α·row, and the intercept. A step then needs no product of matrices.
@@ -62,7 +62,10 @@ def fit_kernel_logistic(kernel: Floats, labels: Ints, weights: Floats) -> tuple[
 def left_out_margins(
     columns: Floats, labels: Ints, weights: Floats, ridge: Floats, beta: Floats
 ) -> Floats:
-    """(subject,) margins of `fit_logistic`, each one Newton step towards leaving that one out."""
+    """Estimate each subject's log odds as if `fit_logistic` had left them out.
+
+    The estimate is one Newton step from the fit on everyone.
+    """
     margins = columns @ beta
     chances = expit(margins)
     curvature = weights * chances * (1 - chances)
@@ -73,7 +76,7 @@ def left_out_margins(
 def kernel_left_out_margins(
     margins: Floats, kernel: Floats, weights: Floats, alpha: Floats
 ) -> Floats:
-    """The same for `fit_kernel_logistic`, from its (subject,) margins."""
+    """Do the same for `fit_kernel_logistic`, from its (subject,) log odds."""
     chances = expit(margins)
     curvature = np.maximum(weights * chances * (1 - chances), LEAST_CURVATURE)
     roots = np.sqrt(curvature)
@@ -88,7 +91,10 @@ def kernel_left_out_margins(
 def _newton(
     loss: Callable[[Floats], float], step: Callable[[Floats], tuple[Floats, float]], at: Floats
 ) -> Floats:
-    """step: Newton's, and twice the fall in the loss that it promises."""
+    """Minimise by Newton's method.
+
+    `step` gives the next step, and twice the fall in the loss that it predicts.
+    """
     before = loss(at)
     for _ in range(MOST_STEPS):
         change, promised = step(at)
@@ -105,7 +111,7 @@ def _log_loss(margins: Floats, labels: Ints, weights: Floats | float) -> float:
 
 
 def _solve(symmetric: Floats, diagonal: Floats | float, sides: Floats) -> Floats:
-    """x, for which (symmetric + diagonal) x = sides. The matrix is overwritten."""
+    """Solve (symmetric + diagonal) x = sides for x. The matrix is overwritten."""
     np.einsum("ii->i", symmetric)[:] += diagonal
     _, solution, failed = dposv(symmetric.T, sides, lower=True, overwrite_a=True)
     if failed:

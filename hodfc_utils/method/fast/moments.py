@@ -10,7 +10,10 @@ CONSTANT = 1e-12
 
 @compiled(error_model="numpy")
 def moments(values: Floats, fitting: Ints) -> tuple[Floats, Floats]:
-    """Each column's mean and inverse deviation, from one pass over the gaps to its first value."""
+    """Find each column's mean, and one over its standard deviation, in a single pass.
+
+    The pass subtracts the column's first value, which keeps the sums accurate.
+    """
     first, n = values[fitting[0]], values.shape[1]
     means, inverses = np.zeros(n), np.zeros(n)
     for row in fitting:

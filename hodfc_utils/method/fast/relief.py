@@ -11,7 +11,7 @@ BATCH = 2**15
 
 
 def relief_curve(features: Floats, labels: Ints) -> Floats:
-    """(subject, threshold, feature) to the (threshold,) Relief scores.
+    """Turn (subject, threshold, feature) values into the (threshold,) Relief scores.
 
     A score says how much nearer subjects are to their own group than to the other. It is the value
     that the paper's random sampling converges to.
@@ -35,7 +35,10 @@ def relief_curve(features: Floats, labels: Ints) -> Floats:
 
 
 def _sum_of_nearest(distances: Floats, count: int) -> Floats:
-    """(threshold, subject, other), which it reorders, to each threshold's mean over subjects."""
+    """Sum each subject's smallest distances, and average that over the subjects.
+
+    The distances have the shape (threshold, subject, other), and are reordered in place.
+    """
     if count < distances.shape[2]:
         distances.partition(count, axis=2)
     return np.einsum("tij->t", distances[:, :, :count]) / distances.shape[1]
@@ -43,7 +46,10 @@ def _sum_of_nearest(distances: Floats, count: int) -> Floats:
 
 @compiled(fastmath={"contract"})
 def _distances(subjects: Floats, others: Floats) -> Floats:
-    """Euclidean, (threshold, subject, other), from two arrays of (threshold, feature, subject)."""
+    """Find the Euclidean distances between two (threshold, feature, subject) arrays.
+
+    The result has the shape (threshold, subject, other).
+    """
     n_thresholds, n_features, n_subjects = subjects.shape
     n_others = others.shape[2]
     distances = np.zeros((n_thresholds, n_subjects, n_others))

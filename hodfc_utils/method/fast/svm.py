@@ -17,24 +17,27 @@ LOWEST, PLACE_BITS = -(2**63), 2**17 - 1
 
 
 def rbf_decisions(points: Floats, split: Split) -> Decisions:
-    """(subject, problem, feature) values to (problem, subject) decisions, positive for 1."""
+    """Turn (subject, problem, feature) values into (problem, subject) decisions."""
     rows, limits = _arranged(split)
     return _apart(_rbf_each(np.ascontiguousarray(points), rows, limits), split)
 
 
 def kernel_decisions(kernels: Floats, split: Split) -> Decisions:
-    """The same, from (problem, subject, subject) kernels."""
+    """Turn (problem, subject, subject) kernels into (problem, subject) decisions."""
     rows, limits = _arranged(split)
     return _apart(_given_each(np.ascontiguousarray(kernels), rows, limits), split)
 
 
 def balanced(labels: Ints) -> Floats:
-    """(subject,) weights that make the groups equally heavy."""
+    """Give (subject,) weights with which both groups have the same total."""
     return len(labels) / (2 * np.bincount(labels))[labels]
 
 
 def _arranged(split: Split) -> tuple[Ints, Floats]:
-    """The rows of the controls, the patients and the tested; and the first two's signed limits."""
+    """Order the rows as controls, patients and test subjects.
+
+    It also gives the signed limit of each training subject's dual weight.
+    """
     order = np.argsort(split.labels, kind="stable")
     limits = (1.0 - 2 * split.labels) * balanced(split.labels)
     return np.concatenate([split.train[order], split.test]), limits[order]
@@ -82,7 +85,10 @@ def _given_each(kernels: Floats, rows: Ints, limits: Floats) -> Floats:
 
 @compiled(fastmath={"contract", "nnan"})
 def _exponentiate(values: Floats) -> None:
-    """exp(x) for x ≤ 0, within 1e-11, as exp(x / 64)⁶⁴. The library's takes one value at a time."""
+    """Replace each x ≤ 0 by exp(x), within 1e-11, which is computed as exp(x / 64)⁶⁴.
+
+    The library's function is slower, since it takes one value at a time.
+    """
     for k in range(len(values)):
         x = max(values[k], -40.0) / 64
         y = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
@@ -91,7 +97,10 @@ def _exponentiate(values: Floats) -> None:
 
 @compiled()
 def _decide(kernel: Floats, limits: Floats) -> Floats:
-    """kernel: (training and then test subject, training subject). Returns all their values."""
+    """Train one SVM, and give the decisions of the training subjects and then of the tested.
+
+    The kernel has a row for each of those, and a column for each training subject.
+    """
     n = len(limits)
     weights, offset = _solve(kernel[:n].astype(np.float32), np.diag(kernel[:n]), limits)
     decisions = -(kernel @ weights) - offset
@@ -104,7 +113,10 @@ def _decide(kernel: Floats, limits: Floats) -> Floats:
 
 @compiled(error_model="numpy")
 def _solve(kernel: Floats, diagonal: Floats, limits: Floats) -> tuple[Floats, float]:
-    """Signed dual weights, each between 0 and its limit and summing to 0, and the intercept."""
+    """Find the signed dual weights and the intercept.
+
+    Each weight lies between 0 and its limit, and they sum to 0.
+    """
     n = len(limits)
     low, high = np.minimum(limits, 0.0), np.maximum(limits, 0.0)
     # A subject's error is their sign, less what the weights so far predict.
@@ -146,7 +158,7 @@ def _solve(kernel: Floats, diagonal: Floats, limits: Floats) -> tuple[Floats, fl
 
 @compiled(inline="always")
 def _ranked(value: float, place: int) -> int:
-    """An integer that sorts as the value does, with the place in its last bits.
+    """Make an integer that sorts as the value does, and has the place in its last bits.
 
     The largest then names the last of the largest values, and the compiler searches several
     integers at a time.

@@ -41,7 +41,10 @@ def window_similarity(losfc: Floats, connections: Ints) -> Floats:
 
 
 def window_sums(losfc: Floats, connections: Ints) -> Floats:
-    """(window + 1, window + 1, subject): products summed over connections, of windows and of 1.
+    """Sum the products of every two windows over the given connections.
+
+    The result has the shape (window + 1, window + 1, subject). The further row is for a window of
+    ones, so it holds the plain sums.
 
     Sums over sets of connections can be added and subtracted.
     """
@@ -50,7 +53,7 @@ def window_sums(losfc: Floats, connections: Ints) -> Floats:
 
 
 def similarity_from(sums: Floats) -> Floats:
-    """`window_sums` to R."""
+    """Turn the result of `window_sums` into (subject, window, window) HodFC."""
     totals = sums[-1, :-1]
     centred = (sums[:-1, :-1] - totals * totals[:, None] / sums[-1, -1]).T
     norms = np.sqrt(centred.diagonal(axis1=1, axis2=2))
@@ -59,7 +62,10 @@ def similarity_from(sums: Floats) -> Floats:
 
 @compiled(fastmath={"contract"})
 def _sums(values: Floats, connections: Ints) -> Floats:
-    """values: (connection, window, subject). Four at a time, the sums are read less often."""
+    """Do the work of `window_sums`, on (connection, window, subject) values.
+
+    It takes four connections at a time, so that the sums are read less often.
+    """
     _, n_windows, n_subjects = values.shape
     sums = np.zeros((n_windows + 1, n_windows + 1, n_subjects))
     blank = np.zeros((n_windows, n_subjects))

@@ -60,14 +60,14 @@ def candidates_in(root: Path, paths: list[Path], pattern: str | None) -> list[Ca
 
 
 def is_like(name: str, pattern: str) -> bool:
-    """Whether the pattern fits whole names of files or folders in this path, in any case."""
+    """Say whether the pattern fits whole names of files or folders in this path, in any case."""
     glob = pattern.replace("\\", "/").replace("**/", "*").removeprefix("./").strip("/").casefold()
     readings = glob, glob.replace("[", "[[]")  # a bracket may be part of a folder's name
     return any(fnmatchcase(f"/{name}/".casefold(), f"*/{each}/*") for each in readings)
 
 
 def _picked(files: list[Candidate], pattern: str) -> list[Candidate]:
-    """The strictest reading that fits any file, so that FunImgARW is not also FunImgARWS."""
+    """Pick files by the strictest match that finds any, so FunImgARW is not also FunImgARWS."""
     glob = pattern.replace(ID, "*")
     return (
         [file for file in files if file.pipeline == pattern]
@@ -77,7 +77,7 @@ def _picked(files: list[Candidate], pattern: str) -> list[Candidate]:
 
 
 def _final_output(files: list[Candidate]) -> list[Candidate]:
-    """Where a known tool was at work, its final scans without its inputs and by-products."""
+    """Keep a known tool's final scans, and leave out its inputs and by-products."""
     best = max((file.rank for file in files if not file.is_native), default=0)
     if not best:  # DPABI names no normalisation that was done before it saw the images.
         for file in (file for file in files if file.folder_says_all):

@@ -79,20 +79,23 @@ def _look_beside(file: Candidate, near: Neighbours) -> None:
 
 
 def _session_prefix(scan: Path) -> str:
-    """'S2_' for a file of the second session, and '' for the first."""
+    """Give 'S2_' for a file of the second session, and '' for one of the first."""
     found = (re.match(r"S\d+_(?=Results|ROISignals|FunImg)", f.name) for f in scan.parents[:3])
     return next((match[0] for match in found if match), "")
 
 
 def _working_folder(file: Candidate) -> Path:
-    """The folder that holds Results, FunImg, RealignParameter and TRInfo.tsv."""
+    """Find the folder that holds Results, FunImg, RealignParameter and TRInfo.tsv."""
     above = file.path.parents[:3]
     results = (folder.parent for folder in above if re.fullmatch(r"(S\d+_)?Results", folder.name))
     return next(results, above[-1] if is_image(file.path) else file.path.parent.parent)
 
 
 def _blocks(key: Path) -> tuple[Block, ...]:
-    """The order key has a row for each column, with its mask. Two hemispheres are one atlas."""
+    """Find the atlases in DPABI's order key, which names the mask of each column.
+
+    Two hemispheres count as one atlas.
+    """
     sources = (
         re.sub(r"_[lr]h_", "_", PureWindowsPath(cell).name)
         for _, record in read_records(key, "order")
@@ -107,7 +110,7 @@ def _blocks(key: Path) -> tuple[Block, ...]:
 
 
 def _trs(table: Path) -> dict[tuple[Key, str], str]:
-    """By subject and session prefix."""
+    """Read the TRs, by subject and session prefix."""
     return {
         (id_key(record["subjectid"]), f"S{heading[1]}_" if heading[1] else ""): cell
         for _, record in read_records(table, "subjectid")
@@ -117,7 +120,7 @@ def _trs(table: Path) -> dict[tuple[Key, str], str]:
 
 
 def _head_motion(table: Path) -> dict[Key, dict[str, float]]:
-    """By subject. Brackets are part of these headings, so they are not cut off as units."""
+    """Read the motion summaries by subject. Brackets are part of these headings, not units."""
     records = read_records(table, "subjectid", lambda name: re.sub(r"[\W_]", "", name.casefold()))
     return {
         id_key(record["subjectid"]): {

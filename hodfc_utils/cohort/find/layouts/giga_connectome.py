@@ -22,7 +22,7 @@ def recognise(file: Candidate) -> bool:
 
 
 def _look_beside(file: Candidate, near: Neighbours) -> None:
-    """One sidecar serves every atlas, so its name has none. Its SamplingFrequency is in Hz."""
+    """Read the sidecar, which serves every atlas. Its SamplingFrequency is in Hz."""
     own = file.path.with_suffix(".json")
     shared = own.with_name(re.sub(r"_(seg|atlas)-[^_]+", "", own.name))
     for sidecar in (near.read(read_json, path) for path in (shared, own) if near.has(path)):

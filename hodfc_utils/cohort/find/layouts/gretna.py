@@ -20,7 +20,7 @@ def recognise(file: Candidate) -> bool:
 
 
 def _look_beside(file: Candidate, near: Neighbours) -> None:
-    """Motion stays with the images, in a folder of any name beside the results."""
+    """Look for motion with the images, in a folder of any name beside the results."""
     plain.read_sidecars(file, near)
     folders = near.files(file.path.parent.parent)
     near.inputs[file.path.parent.parent / "*/*/HeadMotionParameter.txt"] = None

@@ -21,7 +21,7 @@ def recognise(file: Candidate) -> bool:
 
 
 def _look_beside(file: Candidate, near: Neighbours) -> None:
-    """Motion is in fMRIPrep's output, which lies beside HALFpipe's own."""
+    """Look for motion in fMRIPrep's output, which lies beside that of HALFpipe."""
     plain.read_sidecars(file, near)
     for root in (folder for folder in file.path.parents[:5] if folder.name == "halfpipe"):
         near.inputs[theirs := root.parent / "fmriprep" / file.id_places[0]] = None

@@ -51,7 +51,10 @@ def as_series_of(file: Candidate, layout: str, orientation: str = IN_COLUMNS) ->
 
 
 def entities(path: Path) -> dict[str, str]:
-    """Empty unless the name is BIDS's. nilearn takes its last part for a suffix, so it gets one."""
+    """Read the entities of a BIDS name. Any other name has none.
+
+    nilearn takes the last part of a name for its suffix, so we add one.
+    """
     return _entities(path) if BIDS_NAME.fullmatch(stem(path)) else {}
 
 
@@ -61,13 +64,13 @@ def same_acquisition(first: Path, second: Path) -> bool:
 
 
 def beside(file: Candidate, near: Neighbours, *endings: str) -> list[Path]:
-    """The files of the same acquisition in its folder, whose names end so."""
+    """Find the files of the same acquisition, in the same folder, that have these endings."""
     files = near.files(file.path.parent, file.id_places[0])
     return [p for p in files if p.name.endswith(endings) and same_acquisition(p, file.path)]
 
 
 def read_sidecars(file: Candidate, near: Neighbours) -> None:
-    """The most specific one that states a TR counts."""
+    """Read the sidecars. The most specific one that states a TR counts."""
     found = [file.path.with_name(f"{stem(file.path)}.json")]
     if named := entities(file.path):
         found += beside(file, near, "_bold.json")
