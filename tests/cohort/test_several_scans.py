@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.lessons import defined_in
 from hodfc_utils.cohort.load import load_cohort
 from hodfc_utils.cohort.parameters import CohortParameters
 from tests.cohort.layouts import IDS, cohort_in, filtered_scans, refusal, write, write_plain
@@ -100,3 +101,33 @@ def test_the_simulators_second_visit_changes_no_first_scan():
     np.testing.assert_array_equal(again.of("training").series, plain.series)
     ids = [each.included["participant_id"].to_numpy() for each in (again.of("later"), plain)]
     assert pd.Index(ids[0]).equals(pd.Index(ids[1]))
+
+
+def test_a_pair_from_two_sites_is_left_out(tmp_path):
+    write_crossover(tmp_path)
+    table = pd.read_csv(tmp_path / "groups.csv", dtype=str)
+    table.assign(site=["B"] + ["A"] * 11).to_csv(tmp_path / "groups.csv", index=False)
+    left_out = cohort_in(tmp_path, **PAIRED).subjects.query("not included")
+    assert left_out["reason"].tolist() == ["scanned at two sites"] * 2
+
+
+def test_a_later_scan_goes_with_a_first_one_that_is_left_out(tmp_path, data):
+    write_plain(data, {"03": FIRST["03"] * 0}, "sub-{}_ses-bl.txt")
+    cohort = cohort_in(tmp_path, later_sessions=["m12"])
+    assert {name for name, _ in scans_by(cohort, "session")} == set(IDS) - {"03"}
+
+
+def test_each_later_session_is_matched_with_the_chosen_first_one(tmp_path, data):
+    write_plain(data, THIRD, "sub-{}_ses-m24.txt")
+    from_m12 = cohort_in(tmp_path, later_sessions=["all"], session="m12")
+    assert set(from_m12.of("later").included["session"]) == {"m24"}
+
+    sessions = ("bl", "m12", "m24")
+    rows = [f"{name},{('MCI', 'CN')[n % 2]},{s},A" for n, name in enumerate(IDS) for s in sessions]
+    rows[-1] = rows[-1].replace(",A", ",B")
+    write(tmp_path / "groups.csv", "\n".join(["id,group,session,site", *rows]))
+    cohort = cohort_in(tmp_path, later_sessions=["all"])
+    both = defined_in("18").matched(cohort, "m24")
+    np.testing.assert_allclose([cohort.series[row] for row in both["first"]], [*FIRST.values()])
+    np.testing.assert_allclose([cohort.series[row] for row in both["later"]], [*THIRD.values()])
+    assert both["has_moved"].tolist() == [False] * 5 + [True]

@@ -183,3 +183,30 @@ def test_real_age_is_predicted_and_a_score_that_follows_the_diagnosis_is_not(sha
 def test_a_planted_effect_is_found_and_a_confound_is_not(design, test):
     found = [designs.DESIGNS[name](seed=2)[test] for name in (f"{design}_planted", design)]
     assert found == [True, False]
+
+
+def test_a_test_subjects_features_change_no_other_prediction():
+    features, scores = np.random.default_rng(0).normal(size=(2, 30, 4))
+    split = Split(0, 0, np.arange(22), np.arange(22, 30), np.arange(22) % 2)
+    predict, rest = defined_in("15").predict_in_fold, (scores, np.ones((30, 1)), True)
+    before = predict(split, features, *rest)
+    features[-1] *= 100
+    np.testing.assert_allclose(predict(split, features, *rest)[..., :-1], before[..., :-1])
+
+
+def test_a_prediction_shuffles_within_each_site_and_group(monkeypatch):
+    labels, sites, lesson = np.arange(40) % 2, np.arange(40) // 20, defined_in("15")
+    cohort, values = (
+        small.cohort(labels, site=sites.astype(str)),
+        np.random.default_rng(0).random(40),
+    )
+    seen = []
+
+    def recording(score, terms, cells, *more):
+        seen.extend(cells)
+        return lesson.with_shuffles(score, terms, cells, *more)
+
+    monkeypatch.setitem(lesson.prediction.__globals__, "with_shuffles", recording)
+    folds = make_folds(make_design(labels, sites), 5, 1, 0, False)
+    lesson.prediction(values[:, None], True, values, [], cohort, folds, 3, 0)
+    assert len(set(seen)) == len(set(zip(seen, sites, labels, strict=True))) == 4

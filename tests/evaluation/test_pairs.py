@@ -79,3 +79,9 @@ def test_a_score_that_changes_is_correlated_by_its_changes():
     expected = stats.pearsonr(*(differences(each, design)[:, 0] for each in (measure, score)))
     row = within.table(within.correlations(measure, score)).iloc[0]
     assert (row["r"], row["p"], row["n"]) == pytest.approx((*expected, 15))
+
+
+def test_a_gap_in_one_scan_takes_its_partner_out_of_the_tests_and_all_weigh_alike():
+    design = paired_design(10, covariates=np.r_[np.nan, np.arange(19)][:, None])
+    assert design.pairs[~design.known].tolist() == [design.pairs[0]] * 2
+    assert np.ptp(Scorer(design, make_folds(design, 5, 1, 0, False)).weights) == 0
