@@ -25,10 +25,11 @@ test: $(READY)
 lab: $(READY)
 	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks/00_overview.ipynb
 
-figures: $(READY)
+figures: $(READY) data/parkinson/participants.tsv
 	$(BIN)/hodfc run -p methods all --out data/runs/simulated
 	$(BIN)/hodfc run data/studies/planted.yml
 	$(BIN)/hodfc run data/studies/abide-ucla.yml -p methods all
+	$(BIN)/hodfc run data/studies/pd-mci.yml -p methods all
 	$(BIN)/python -m tools.publish
 
 check: $(READY)

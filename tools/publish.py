@@ -1,4 +1,4 @@
-"""Copy three finished runs into what GitHub readers see: `figures/` and the notebooks' outputs.
+"""Copy four finished runs into what GitHub readers see: `figures/` and the notebooks' outputs.
 
 `make figures` runs them first. Whatever differs between runs or machines is left out, so that a
 rebuild changes nothing unless a result did.
@@ -29,11 +29,11 @@ def compact(png: bytes) -> bytes:
     return stream.getvalue()
 
 
-def publish_figures(run: Path, target: Path) -> None:
+def publish_figures(run: Path, target: Path, pattern: str = "*.png") -> None:
     target.mkdir(parents=True, exist_ok=True)
     for old in target.glob("*.png"):
         old.unlink()
-    for figure in (run / "figures").glob("*.png"):
+    for figure in (run / "figures").glob(pattern):
         (target / figure.name).write_bytes(compact(figure.read_bytes()))
 
 
@@ -53,11 +53,12 @@ def publish_notebook(executed_path: Path, target: Path) -> None:
 
 
 def main() -> None:
-    for name in ("simulated", "planted", "abide-ucla"):
+    for name in ("simulated", "planted", "abide-ucla", "pd-mci"):
         if pending := Status(RunFolder(RUNS / name)).pending(packaged()):
             raise SystemExit(f"The run {name} is not finished: {pending}")
     for name in ("simulated", "abide-ucla"):
         publish_figures(RUNS / name, ROOT / "figures" / name)
+    publish_figures(RUNS / "pd-mci", ROOT / "figures" / "pd-mci", "comparison.png")
     for notebook in packaged().values():
         shown = "planted" if "planted.yml" in notebook.path.read_text("utf-8") else "simulated"
         publish_notebook(RUNS / shown / "notebooks" / notebook.path.name, notebook.path)

@@ -11,7 +11,9 @@ from sklearn.svm import SVC
 
 from benchmarks.uneven import SITES, allowed_by, cut_trial, spread_trial
 from hodfc_utils.evaluation.cut import Cut
+from hodfc_utils.evaluation.folds import make_folds
 from hodfc_utils.evaluation.strata import make_design
+from hodfc_utils.evaluation.validation import cross_validate
 from hodfc_utils.method.classifiers import WITH_LEFT_OUT, svm, unscaled_logistic
 from hodfc_utils.method.fast.svm import balanced
 from hodfc_utils.method.split import Decisions, Split
@@ -92,3 +94,25 @@ def test_at_three_to_one_accuracy_is_what_the_auc_allows(sites):
 def test_a_small_group_that_varies_more_passes_for_no_difference():
     found = [list(spread_trial(seed, 20, 60, 2, 0).values()) for seed in range(100)]
     assert (np.mean(found, axis=0) <= 0.12).all(), "the ordinary t finds one in 30 to 60%"
+
+
+def test_a_site_with_one_group_has_no_say_in_the_cut_of_a_new_site():
+    sites = np.r_[np.where((np.arange(40) >= 20) & (LABELS == 0), 1, 0), 2, 2, 2, 2]
+    left_out = np.where(sites[:40] == 1, 100.0, 2.0 * LABELS)
+    cut = Cut(make_design(LABELS, sites[:40]), sites, 0)
+    assert_allclose(cut.moved(Decisions(np.zeros(4), left_out), SPLIT), -1)
+
+
+def test_features_that_have_seen_the_labels_are_learned_again_for_the_cut():
+    """This feature is 10 for a patient who trains, and 0 for anyone else."""
+
+    def memorised(split):
+        return np.bincount(split.train, 10.0 * split.labels, 40)[:, None]
+
+    def decisions(relearns):
+        cut = Cut(design, design.sites, 0, relearns)
+        return cross_validate(memorised, LABELS, folds, lambda x, split: x[split.test, 0], cut)
+
+    design = make_design(LABELS)
+    folds = make_folds(design, 5, 1, 0, False)
+    assert (set(decisions(True).flat), set(decisions(False).flat)) == ({0}, {-5})

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from hodfc_utils import GncHodfc, InputError, SlidingWindows
-from hodfc_utils.method import PAPER_FEATURES
+from hodfc_utils.method import PAPER_FEATURES, Steps
 from hodfc_utils.method.losfc import low_order_connectivity
 from hodfc_utils.run.project import notebooks_in
 from tests import small
@@ -148,3 +148,9 @@ def test_a_step_may_change_what_it_is_given():
 def test_a_step_that_goes_wrong_is_named(step, words):
     with pytest.raises(InputError, match=words):
         GncHodfc(**step).fit(LOSFC, LABELS)
+
+
+def test_an_edited_distance_sees_the_rows_of_the_training_subjects_and_no_others():
+    steps = Steps(within_class_distance=lambda variance, labels: labels @ variance)
+    found = steps.distance(np.eye(4), np.array([1, 0]), np.array([3, 1]))
+    assert found.tolist() == [0, 0, 0, 1]
