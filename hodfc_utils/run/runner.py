@@ -69,10 +69,7 @@ def run_notebooks(study: Study, out: Path, until: str | None = None) -> None:
             execute(kernel, folder, notebooks, plan, as_a_study=True)
         else:
             print("Every step is unchanged.")
-        if not todo:  # Otherwise the last notebook has just written it.
-            from hodfc_utils.run.reporting import write_report
-
-            write_report(folder, notebooks)
+            _write_report(folder, notebooks)
         print(*folder.out_of_date(), f"Report: {out / REPORT}", sep="\n")
 
 
@@ -92,7 +89,25 @@ def kernel_for(folder: RunFolder, notebooks: Notebooks) -> Kernel:
 def execute(
     kernel: Kernel, folder: RunFolder, notebooks: Notebooks, plan: Plan, as_a_study: bool
 ) -> None:
-    """Execute the planned notebooks. as_a_study: protect the results from a stray Run All."""
+    """Execute the planned notebooks, and write the report of all that finished, even on an error.
+
+    With `as_a_study`, the results are protected from a stray Run All.
+    """
+    try:
+        _execute_each(kernel, folder, notebooks, plan, as_a_study)
+    finally:
+        _write_report(folder, notebooks)
+
+
+def _write_report(folder: RunFolder, notebooks: Notebooks) -> None:
+    from hodfc_utils.run.reporting import write_report  # It is slow to import.
+
+    write_report(folder, notebooks)
+
+
+def _execute_each(
+    kernel: Kernel, folder: RunFolder, notebooks: Notebooks, plan: Plan, as_a_study: bool
+) -> None:
     for number, given in plan.items():
         started, notebook = time.perf_counter(), notebooks[number]
         # Asked only now: a step that runs again may write just what it wrote before.

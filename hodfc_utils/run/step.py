@@ -255,9 +255,9 @@ class Step:
                 for number in (gone for gone in status.gone if gone < self._number):
                     self._folder.replace_step(number, None, {})
                     self.note(f"The results of step {number} are removed: its notebook is gone.")
-            write_report(self._folder, self._project.notebooks)
-        for sentence in self._folder.out_of_date():
-            self.note(sentence)
+            if self._by_hand:  # The runner writes the report once, after its last notebook.
+                write_report(self._folder, self._project.notebooks)
+                self.note(*self._folder.out_of_date())
         self._has_finished = True
 
     def _findings(self, with_own: bool = True) -> Findings:
