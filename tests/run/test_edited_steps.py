@@ -134,9 +134,8 @@ def test_all_steps_in_a_clone_and_on_dask_reach_every_notebook(
     )
 
     page = results.report.read_text(encoding="utf-8")
-    assert "not the paper's method" in prose_of(
-        project / "run", Question.STATES, Question.SCORES, Question.CHANGE
-    )
+    unasked = Question.BASELINES, Question.STATES, Question.SCORES, Question.CHANGE
+    assert "not the paper's method" in prose_of(project / "run", *unasked)
     assert "11 Hamming windows" in page
     for stock in ("Pearson&#39;s weighted", "was its variance", "how much nearer", "are the nine"):
         assert stock not in page

@@ -107,7 +107,7 @@ def test_a_copy_reuses_its_steps_hides_stale_ones_and_is_collected(home):
     assert "out of date: 08_baseline_glasso" in page
     table = pd.read_csv(io.StringIO(call("hodfc", "collect", "run", "other", cwd=home)))
     assert list(table)[:3] == ["run", "seed", "method"]
-    assert table.groupby("seed").size().to_dict() == {0: 16, 1: 6}
+    assert table.groupby("seed").size().to_dict() == {0: 18, 1: 6}
 
 
 def test_a_users_method_gets_all_that_ours_get(home):
