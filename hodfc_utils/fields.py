@@ -9,7 +9,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationIn
 from hodfc_utils.errors import InputError
 
 NOTHING = ("", "~", "null", "None")
-# In double quotes: a drive, a server, a folder named by dots, or a file inside some folder.
+# A Windows path in double quotes, written with single backslashes. The first line finds those that
+# start with D:\, \\server\, ..\ or ~\. The second finds a file in a folder, such as old\table.csv,
+# and passes over the escapes that programs write into YAML, such as \xE9 for é.
 WINDOWS_PATH = re.compile(
     r"""
     " (?: (?: [A-Za-z]: | \\\\[\w.-]+ | \.\.? | ~ ) \\ (?!\\) [^"\n]*

@@ -26,7 +26,7 @@ def choose_pairs(
         theirs = problems if name in wanted else Problems(problems.dataset)
         files = [file for file in by_person[name] if not file.is_native] or by_person[name][:1]
         allowed = [file for file in files if not is_declined(file, wants_others=True)]
-        offered = [f for f in allowed if session_key(session or f.row.session) == _session(f)]
+        offered = [file for file in allowed if _may_be_of(file.row.session, session)]
         labels = {file: _label_of(file, entries[name], theirs) for file in offered}
         chosen = []
         for side in ("patient", "control"):
@@ -50,17 +50,16 @@ def choose_pairs(
     return ordered
 
 
-def _session(file: Candidate) -> object:
-    return session_key(file.row.session)
+def _may_be_of(session: str, wanted: str) -> bool:
+    """Say whether a session is the wanted one. If none is named, any session will do."""
+    return not wanted or session_key(session) == session_key(wanted)
 
 
 def _label_of(file: Candidate, rows: list[Entry], problems: Problems) -> str:
     """Give the label of a scan's group, or '' if no row of the table is about its session."""
     tied = [row for row in rows_of_scan(rows, file.row, "") if row.group]
     if file.row.session:
-        tied = [
-            row for row in tied if session_key(row.session or file.row.session) == _session(file)
-        ]
+        tied = [row for row in tied if _may_be_of(file.row.session, row.session)]
     if len({label_key(row.group) for row in tied}) > 1:
         problems.doubt(
             "could be in several of its person's groups. Give the table of scans a column group, "
